@@ -1,0 +1,16 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(EXACT_CFLAGS)
+
+include_HEADERS = include/scalebloom.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = scalebloom.pc
+
+EXTRA_DIST =
+CLEANFILES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+
+include lib/local.mk
+include tests/local.mk

@@ -1,0 +1,65 @@
+AC_PREREQ([2.69])
+AC_INIT([libscalebloom], [1.0.0])
+AC_CONFIG_SRCDIR([include/scalebloom.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux/m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall tar-ustar])
+AM_SILENT_RULES([yes])
+
+# Libtool's current:revision:age, which is not the release number. See doc/maintaining.md.
+AC_SUBST([LIBRARY_VERSION], [1:0:0])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT
+PKG_PROG_PKG_CONFIG
+AC_DEFINE([_DEFAULT_SOURCE], [1], [POSIX.1-2008, anonymous mappings and <endian.h>.])
+
+# Stage sizes and targets must come out the same on every machine. That rules out fused
+# multiply-adds, and the x87's wider registers.
+EXACT_CFLAGS=-ffp-contract=off
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error x87
+#endif
+int unused;]])], [], [EXACT_CFLAGS="$EXACT_CFLAGS -msse2 -mfpmath=sse"])
+AC_SUBST([EXACT_CFLAGS])
+
+AC_ARG_ENABLE([interop],
+  [AS_HELP_STRING([--disable-interop],
+    [leave out JSON and the distillate and bloom.j formats, and the four libraries they need])],
+  [], [enable_interop=yes])
+
+REQUIRES="libxxhash >= 0.8.0"
+PKG_CHECK_MODULES([XXHASH], [$REQUIRES], [],
+  [AC_MSG_ERROR([xxHash 0.8 or later is needed (Debian: libxxhash-dev)])])
+AS_IF([test "$enable_interop" = yes], [
+  interop_modules="zlib, nettle >= 3.4, libmurmurhash, jansson >= 2.11"
+  PKG_CHECK_MODULES([INTEROP], [$interop_modules], [],
+    [AC_MSG_ERROR([$INTEROP_PKG_ERRORS
+
+Install them (Debian: zlib1g-dev nettle-dev libmurmurhash-dev libjansson-dev),
+or configure with --disable-interop.])])
+  PKG_CHECK_MODULES([JANSSON], [jansson])
+  REQUIRES="$REQUIRES, $interop_modules"
+  AC_DEFINE([SBF_INTEROP], [1], [Build JSON and the foreign schemes and formats.])
+])
+AC_SUBST([REQUIRES])
+AM_CONDITIONAL([INTEROP], [test "$enable_interop" = yes])
+
+# The rest is only for the tests, the reference and the benchmark.
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])
+AM_CONDITIONAL([HAVE_SIMDE], [test "$have_simde" = yes])
+
+AC_CONFIG_FILES([Makefile scalebloom.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+  JSON and foreign formats    $enable_interop
+  tests (Check)               $have_check
+  emulated kernels (SIMDe)    $have_simde])

@@ -1,0 +1,612 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/**
+ * @file scalebloom.h
+ * @brief A Bloom filter that grows and keeps its false-positive rate.
+ */
+#ifndef SCALEBLOOM_H
+#define SCALEBLOOM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** @cond */
+#if defined(__GNUC__)
+#define SCALEBLOOM_API __attribute__((visibility("default")))
+#else
+#define SCALEBLOOM_API
+#endif
+/** @endcond */
+
+/**
+ * @defgroup scalebloom scalebloom
+ * @brief a Bloom filter that grows and keeps its false-positive rate
+ *
+ * A filter is a set that answers "certainly not" or "probably". It is a chain of stages: stage i
+ * holds `ceil(n * growth^i)` keys at a false-positive target of
+ * `epsilon * (1 - tightening) * tightening^i`, so the targets never sum past epsilon. A fixed
+ * filter is one stage that never grows. There is no delete.
+ *
+ * Compile and link with `pkg-config --cflags --libs scalebloom`.
+ *
+ * These rules hold for every call:
+ * - Success is 0, and an error is a negative #scalebloom_code. A call that fails changes nothing
+ *   and sets its `out` to NULL. A batch that fails keeps the keys before the one that failed.
+ * - A filter pointer is never NULL, except for scalebloom_free(). Calls that return a code
+ *   answer a NULL with #SCALEBLOOM_EINVAL.
+ * - A struct that starts with `size` may grow in later releases: set `size` to its `sizeof`. Zero
+ *   means the default. Fields that a shorter struct lacks are defaults, and a longer one is
+ *   accepted while the bytes that this release does not know are zero.
+ * - Thread safety is *any* (no filter is involved), *shared* (safe beside other shared calls on
+ *   the filter), *adding* (shared with #SCALEBLOOM_CONCURRENT, else exclusive) or *exclusive* (no
+ *   other call on the filter at the same time).
+ * - The library prints nothing, never exits and keeps no state outside its filters.
+ *
+ * @see @ref scalebloom_creating, @ref scalebloom_keys, @ref scalebloom_inspecting,
+ * @ref scalebloom_uniting, @ref scalebloom_files
+ * @{
+ */
+
+#define SCALEBLOOM_VERSION_MAJOR 1 /**< Raised when a release breaks programs. */
+#define SCALEBLOOM_VERSION_MINOR 0 /**< Raised when a release adds to the API. */
+#define SCALEBLOOM_VERSION_PATCH 0 /**< Raised by any other release. */
+
+#define SCALEBLOOM_MAX_STAGES 4096   /**< The most stages in a filter. */
+#define SCALEBLOOM_MAX_HASHES 65535  /**< The most bits that a key sets in a stage. */
+#define SCALEBLOOM_MAX_HASH_NAME 127 /**< The longest name of a hasher, in bytes. */
+
+/** A filter. */
+typedef struct scalebloom scalebloom;
+
+/** What a call returns: one code for each thing that a caller would handle differently. */
+enum scalebloom_code {
+    SCALEBLOOM_OK = 0,          /**< Success. */
+    SCALEBLOOM_EINVAL = -1,     /**< An argument or a setting is out of range. */
+    SCALEBLOOM_ENOMEM = -2,     /**< The allocator returned NULL. */
+    SCALEBLOOM_ELIMIT = -3,     /**< Past max_bytes, the hash's width or a size limit. */
+    SCALEBLOOM_EMISMATCH = -4,  /**< Filters, or a filter and a hasher or format, do not match. */
+    SCALEBLOOM_ERATE = -5,      /**< A union would pass the rate allowed. */
+    SCALEBLOOM_EREADONLY = -6,  /**< The filter is a view. */
+    SCALEBLOOM_EIO = -7,        /**< The system or a callback failed; see `system_errno`. */
+    SCALEBLOOM_ETRUNCATED = -8, /**< The input is shorter or longer than it says. */
+    SCALEBLOOM_ECHECKSUM = -9,  /**< The input is damaged. */
+    SCALEBLOOM_EVERSION = -10,  /**< The input uses a version or feature unknown to this release. */
+    SCALEBLOOM_EFORMAT = -11,   /**< The input is not a filter, or not in the format named. */
+    SCALEBLOOM_ECORRUPT = -12,  /**< The input describes a filter that cannot be. */
+    SCALEBLOOM_ENOTSUP = -13,   /**< This build or CPU lacks the scheme, format or kernel. */
+    SCALEBLOOM_ESPACE = -14     /**< The caller's buffer is too small. */
+};
+
+/** Why a call failed. It is the caller's, may be NULL, and is written only on failure. */
+typedef struct scalebloom_error {
+    int code;          /**< What the call returned. */
+    int system_errno;  /**< The `errno` behind #SCALEBLOOM_EIO, else 0. */
+    char message[248]; /**< One line that names the cause. */
+} scalebloom_error;
+
+/**
+ * Describes a code in a few words.
+ * @return A static string, for unknown codes too.
+ * @threads any
+ */
+SCALEBLOOM_API const char *scalebloom_strerror(int code);
+
+/**
+ * Gives the release of the library that is running, such as "1.0.0".
+ * @return A static string.
+ * @threads any
+ */
+SCALEBLOOM_API const char *scalebloom_version(void);
+
+/**
+ * @}
+ * @defgroup scalebloom_creating scalebloom_creating
+ * @brief make, copy, clear and free filters
+ * @{
+ */
+
+/** A key: bytes of any length. */
+typedef struct scalebloom_key {
+    const void *data; /**< May be NULL when `size` is 0. */
+    size_t size;      /**< In bytes. */
+} scalebloom_key;
+
+/** What a key hashes to. */
+typedef struct scalebloom_digest {
+    uint64_t low;  /**< The first 64 bits. */
+    uint64_t high; /**< The other 64. */
+} scalebloom_digest;
+
+/** How keys become bits. */
+enum scalebloom_scheme {
+    SCALEBLOOM_SCHEME_DEFAULT = 0,    /**< Blocked; classic for scalebloom_create_sized(). */
+    SCALEBLOOM_SCHEME_BLOCKED = 1,    /**< Cache-line blocks: the fastest, and its rate holds. */
+    SCALEBLOOM_SCHEME_CLASSIC = 2,    /**< The textbook's geometry: the fewest bits. */
+    SCALEBLOOM_SCHEME_DISTILLATE = 3, /**< The distillate library's bits. The seed has 32 bits. */
+    SCALEBLOOM_SCHEME_BLOOMJ = 4      /**< The bits of Jennifer's bloom.j. Fixed, with no seed. */
+};
+
+/** The blocked scheme's inner loops. All set the same bits. */
+enum scalebloom_kernel {
+    SCALEBLOOM_KERNEL_AUTO = 0,     /**< The best that the CPU has. */
+    SCALEBLOOM_KERNEL_PORTABLE = 1, /**< Plain C. The other schemes always run on this. */
+    SCALEBLOOM_KERNEL_AVX2 = 2,     /**< x86 with AVX2 and BMI2. */
+    SCALEBLOOM_KERNEL_AVX512 = 3,   /**< x86 with AVX-512F and BMI2. */
+    SCALEBLOOM_KERNEL_NEON = 4      /**< Little-endian AArch64. */
+};
+
+/** Bits for `scalebloom_options.flags`. A call ignores those that do not concern it. */
+enum scalebloom_flag {
+    /** `epsilon` is the first stage's target p0; the chain's bound is `p0 / (1 - tightening)`. */
+    SCALEBLOOM_FIRST_STAGE_RATE = 1,
+    /**
+     * Threads may add beside each other and beside every shared call. Lookups take no lock. A key
+     * whose add has returned is found by every thread and is in every later save. Of the threads
+     * that add one key, at most one is told that it is new.
+     */
+    SCALEBLOOM_CONCURRENT = 2,
+    /** A view checks its settings and sizes but does not read its bits for their checksum. */
+    SCALEBLOOM_NO_VERIFY = 4,
+    /**
+     * Opens a filter whose hasher is not at hand, to inspect, unite or convert it. Such a filter
+     * refuses to add or hash a key (#SCALEBLOOM_EMISMATCH) and answers "probably" for every key.
+     * The digest calls work as usual.
+     */
+    SCALEBLOOM_WITHOUT_HASHER = 8
+};
+
+/**
+ * The caller's hash, for the blocked and classic schemes.
+ *
+ * It is called once a key and only on the caller's keys, which may therefore be structs that hold
+ * pointers. Its digest is remixed, so a weak hash still spreads. A narrow one sets a floor of
+ * `keys / 2^bits` under the rate. The reported rates include the floor, and a stage does not open
+ * when its floor would be more than half of its target.
+ */
+typedef struct scalebloom_hasher {
+    size_t size; /**< `sizeof(scalebloom_hasher)`. */
+    /** Printable ASCII, and not a built-in hash's name. Stored, and compared on load and union. */
+    const char *name;
+    /** Fills `out`, which starts as zero. Every thread that uses the filter calls it. */
+    void (*hash)(void *context, const void *key, size_t size, uint64_t seed,
+                 scalebloom_digest *out);
+    void *context; /**< Borrowed for as long as the filter and its copies live. */
+    size_t bits;   /**< How many bits of the digest it fills, from 32 to 128. 0 means 128. */
+} scalebloom_hasher;
+
+/** The caller's allocator. All of a filter's memory comes from it, bar the JSON parser's. */
+typedef struct scalebloom_allocator {
+    size_t size; /**< `sizeof(scalebloom_allocator)`. */
+    /**
+     * Returns memory, which need not be zeroed, or NULL. `alignment` is a power of two up to 64,
+     * and `size` a multiple of it. Threads that share a filter may call it at the same time.
+     */
+    void *(*allocate)(void *context, size_t size, size_t alignment);
+    /** Takes back a block, with the size that it was allocated with. */
+    void (*release)(void *context, void *block, size_t size);
+    void *context; /**< Borrowed for as long as the filter and its copies live. */
+} scalebloom_allocator;
+
+/**
+ * Settings. NULL in place of the struct means all defaults.
+ *
+ * `growth`, `tightening`, `seed`, `scheme` and `shards` are stored in the filter and its files.
+ * The rest belong to one handle, and are all that loading looks at. A filter copies the hasher,
+ * its name and the allocator.
+ */
+typedef struct scalebloom_options {
+    size_t size;                           /**< `sizeof(scalebloom_options)`. */
+    const scalebloom_hasher *hasher;       /**< Default: the scheme's own hash. */
+    const scalebloom_allocator *allocator; /**< Default: the C library and anonymous mappings. */
+    size_t max_bytes;  /**< The most memory that the filter may keep. Default: no limit. */
+    double growth;     /**< Each stage's capacity over the last one's, above 1. Default: 2. */
+    double tightening; /**< Each stage's target over the last one's, in (0, 1). Default: 0.85. */
+    uint64_t seed;     /**< The hash's seed. */
+    uint32_t scheme;   /**< A #scalebloom_scheme. */
+    uint32_t shards;   /**< Sizes stages so that this many filters unite in epsilon. Default: 1. */
+    uint32_t kernel;   /**< A #scalebloom_kernel. */
+    uint32_t flags;    /**< Any #scalebloom_flag values, ORed. */
+} scalebloom_options;
+
+/* clang-format off */
+/** Initialises a #scalebloom_options to the defaults, in C or C++. */
+#define SCALEBLOOM_OPTIONS_INIT {sizeof(scalebloom_options), NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0}
+/* clang-format on */
+
+/**
+ * Does what #SCALEBLOOM_OPTIONS_INIT does, for callers without the C preprocessor. `size` is the
+ * size of the caller's struct.
+ * @return 0, or #SCALEBLOOM_EINVAL for NULL or a size that no such struct has.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_options_init(scalebloom_options *options, size_t size);
+
+/**
+ * Makes a growing filter whose first stage holds `n` keys and whose false-positive rate stays
+ * within `epsilon`, which lies in (0, 1), however many keys come.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ELIMIT, #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ENOTSUP.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_create(scalebloom **out, uint64_t n, double epsilon,
+                                     const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * Makes a filter of one stage, sized for `n` keys at `epsilon`. It takes keys past `n`, and
+ * scalebloom_rate() then says where it stands.
+ * @return As scalebloom_create().
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_create_fixed(scalebloom **out, uint64_t n, double epsilon,
+                                           const scalebloom_options *options,
+                                           scalebloom_error *error);
+
+/**
+ * Makes a fixed filter of exactly `bits` bits, of which a key sets `hashes`. It is classic unless
+ * another scheme is named; blocked needs multiples of 512 and 8. It has no epsilon and no shards,
+ * and its capacity is `bits * ln(2) / hashes`.
+ * @return As scalebloom_create().
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_create_sized(scalebloom **out, uint64_t bits, uint32_t hashes,
+                                           const scalebloom_options *options,
+                                           scalebloom_error *error);
+
+/**
+ * Makes a growing filter that holds `keys`, with `n` their count (1 when there are none).
+ * @return As scalebloom_create().
+ * @owns The caller frees `*out` with scalebloom_free(). The keys are not kept.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_create_from(scalebloom **out, const scalebloom_key *keys,
+                                          size_t count, double epsilon,
+                                          const scalebloom_options *options,
+                                          scalebloom_error *error);
+
+/**
+ * Makes an equal filter with the same handle options. A copy of a view can be added to.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, or #SCALEBLOOM_ELIMIT for a view whose bits
+ * are past its max_bytes.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_copy(scalebloom **out, const scalebloom *filter,
+                                   scalebloom_error *error);
+
+/**
+ * Forgets every key and frees every stage but the first.
+ * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EREADONLY.
+ * @threads exclusive
+ */
+SCALEBLOOM_API int scalebloom_clear(scalebloom *filter);
+
+/**
+ * Frees a filter. NULL is allowed. It cannot fail.
+ * @threads exclusive
+ */
+SCALEBLOOM_API void scalebloom_free(scalebloom *filter);
+
+/**
+ * Gives the memory that scalebloom_create() with these settings keeps once it holds `keys` keys,
+ * which is the lowest max_bytes that lets them all in. A fixed filter takes no more than a growing
+ * one at `n` keys. Nothing is allocated, and max_bytes is not looked at.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOTSUP, or #SCALEBLOOM_ELIMIT when such a filter
+ * cannot grow that far.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uint64_t n,
+                                             double epsilon, const scalebloom_options *options,
+                                             scalebloom_error *error);
+
+/**
+ * @}
+ * @defgroup scalebloom_keys scalebloom_keys
+ * @brief add keys to a filter and look them up
+ *
+ * A filter keeps no pointer to a key. A key is invalid when its data is NULL and its size is not
+ * 0, when its offsets run backward, or when it has 2 GiB or more in the distillate scheme. Adding
+ * it fails with #SCALEBLOOM_EINVAL, and it is never found.
+ *
+ * A batch gives exactly the answers and bits of the same single calls in order, and is faster
+ * from a few dozen keys up.
+ * @{
+ */
+
+/**
+ * Adds a key. One that the filter already holds, or seems to, is not counted again.
+ * @return 1 if the key is new, 0 if it was held, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY,
+ * #SCALEBLOOM_EMISMATCH (see #SCALEBLOOM_WITHOUT_HASHER), or, when the filter cannot grow,
+ * #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT. Every earlier key is then still held, and
+ * scalebloom_check_growth() names the limit.
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add(scalebloom *filter, const void *key, size_t size);
+
+/**
+ * Looks a key up. It cannot fail.
+ * @return false if the key was certainly never added, true if it probably was.
+ * @threads shared
+ */
+SCALEBLOOM_API bool scalebloom_has(const scalebloom *filter, const void *key, size_t size);
+
+/**
+ * Adds `count` keys. The first `*done` are in, which is all of them on success, and `is_new` says
+ * of each of those whether it was new. `is_new` and `done` may be NULL.
+ * @return 0, or an error of scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_many(scalebloom *filter, const scalebloom_key *keys, size_t count,
+                                       bool *is_new, size_t *done);
+
+/**
+ * Looks `count` keys up, and puts each answer in `found`, which may be NULL. It cannot fail.
+ * @return How many were found.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_has_many(const scalebloom *filter, const scalebloom_key *keys,
+                                          size_t count, bool *found);
+
+/**
+ * scalebloom_add_many() over one buffer: key i is the bytes of `data` from `offsets[i]` up to
+ * `offsets[i + 1]`, so there are `count + 1` offsets. This is Arrow's large binary layout.
+ * @return 0, or an error of scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_packed(scalebloom *filter, const void *data,
+                                         const uint64_t *offsets, size_t count, bool *is_new,
+                                         size_t *done);
+
+/**
+ * scalebloom_has_many() over the layout of scalebloom_add_packed(). It cannot fail.
+ * @return How many were found.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_has_packed(const scalebloom *filter, const void *data,
+                                            const uint64_t *offsets, size_t count, bool *found);
+
+/**
+ * scalebloom_add_packed() with 32-bit offsets, as in Arrow's binary and string layouts.
+ * @return 0, or an error of scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_packed32(scalebloom *filter, const void *data,
+                                           const uint32_t *offsets, size_t count, bool *is_new,
+                                           size_t *done);
+
+/**
+ * scalebloom_has_packed() with 32-bit offsets. It cannot fail.
+ * @return How many were found.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_has_packed32(const scalebloom *filter, const void *data,
+                                              const uint32_t *offsets, size_t count, bool *found);
+
+/**
+ * scalebloom_add_many() over `count` keys of `width` bytes each, end to end in `data`.
+ * @return 0, or an error of scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_array(scalebloom *filter, const void *data, size_t width,
+                                        size_t count, bool *is_new, size_t *done);
+
+/**
+ * scalebloom_has_many() over the layout of scalebloom_add_array(). It cannot fail.
+ * @return How many were found.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_has_array(const scalebloom *filter, const void *data, size_t width,
+                                           size_t count, bool *found);
+
+/**
+ * Hashes a key once, for the digest calls of every filter that is scalebloom_compatible() with
+ * this one. The digest of a built-in hash is a permutation of that hash's own output.
+ * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EMISMATCH (see #SCALEBLOOM_WITHOUT_HASHER).
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_hash(const scalebloom *filter, const void *key, size_t size,
+                                   scalebloom_digest *out);
+
+/**
+ * scalebloom_add() for the key that has this digest. Digests are remixed, so any distinct values
+ * spread well.
+ * @return As scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_digest(scalebloom *filter, scalebloom_digest digest);
+
+/**
+ * scalebloom_has() for the key that has this digest. It cannot fail.
+ * @return false if the key was certainly never added, true if it probably was.
+ * @threads shared
+ */
+SCALEBLOOM_API bool scalebloom_has_digest(const scalebloom *filter, scalebloom_digest digest);
+
+/**
+ * Tells whether two filters hash alike. It cannot fail.
+ * @return true if the hash's name, width and seed are the same.
+ * @threads shared
+ */
+SCALEBLOOM_API bool scalebloom_compatible(const scalebloom *a, const scalebloom *b);
+
+/**
+ * Tells whether the next stage is within every limit, and if not, which one stops it. A fixed
+ * filter needs no next stage, and passes.
+ * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_ELIMIT.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error);
+
+/**
+ * @}
+ * @defgroup scalebloom_inspecting scalebloom_inspecting
+ * @brief read a filter's settings, size and rate
+ *
+ * The calls that return a number or a truth value cannot fail, and none of these allocates.
+ * @{
+ */
+
+/** A filter's settings and state, beyond those that have a call of their own. */
+typedef struct scalebloom_info {
+    size_t size;           /**< Set it to `sizeof(scalebloom_info)` before the call. */
+    const char *hash_name; /**< Printable ASCII. It lives as long as the filter. */
+    uint64_t n;            /**< The first stage's capacity. */
+    uint64_t bytes;        /**< The memory that counts against max_bytes. */
+    uint32_t scheme;       /**< A #scalebloom_scheme. */
+    uint32_t shards;       /**< How many such filters unite within epsilon. */
+    uint32_t hash_bits;    /**< The hash's width. */
+    uint32_t kernel;       /**< The #scalebloom_kernel that runs. */
+    uint32_t format;       /**< The #scalebloom_format that it was read from, or 0. */
+    uint32_t flags;        /**< The flags that it was made or opened with. */
+    uint32_t growing;      /**< 1 if it grows, 0 if it is fixed. */
+    uint32_t read_only;    /**< 1 if it is a view, else 0. */
+} scalebloom_info;
+
+/** One stage. */
+typedef struct scalebloom_stage_info {
+    size_t size; /**< Set it to `sizeof(scalebloom_stage_info)` before the call. */
+    /**
+     * The bits: bit p is `1 << p % 8` of byte `p / 8`. They are the filter's, and last until it is
+     * cleared or freed. Do not read them beside an add.
+     */
+    const unsigned char *data;
+    uint64_t bits;     /**< m, the number of bits. */
+    uint64_t capacity; /**< The keys that this filter puts in it before moving on. */
+    uint64_t count;    /**< The keys in it; an upper estimate after a union. */
+    double target;     /**< The rate that it was sized for, or 0 if it was given a shape. */
+    double fill;       /**< The fraction of its bits that are set. */
+    double rate;       /**< Its false-positive rate, measured from the bits. */
+    uint32_t hashes;   /**< k, the bits that a key sets. */
+    uint32_t shards;   /**< It was sized for this many times its capacity. */
+} scalebloom_stage_info;
+
+/**
+ * Counts the keys that were new when added. After a union it is an upper estimate, and for a file
+ * that stores no count it is estimated from the bits.
+ * @return The count.
+ * @threads shared
+ */
+SCALEBLOOM_API uint64_t scalebloom_count(const scalebloom *filter);
+
+/**
+ * Sums the stages' capacities.
+ * @return The keys that fit before the next stage opens.
+ * @threads shared
+ */
+SCALEBLOOM_API uint64_t scalebloom_capacity(const scalebloom *filter);
+
+/**
+ * Sums the stages' sizes.
+ * @return The number of bits.
+ * @threads shared
+ */
+SCALEBLOOM_API uint64_t scalebloom_bits(const scalebloom *filter);
+
+/**
+ * Gives the cost of a key in a full filter.
+ * @return scalebloom_bits() over scalebloom_capacity().
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_bits_per_key(const scalebloom *filter);
+
+/**
+ * Counts the stages.
+ * @return At least 1.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_stages(const scalebloom *filter);
+
+/**
+ * Gives the hash's seed.
+ * @return The seed.
+ * @threads shared
+ */
+SCALEBLOOM_API uint64_t scalebloom_seed(const scalebloom *filter);
+
+/**
+ * Gives the bound on the whole filter's rate.
+ * @return Epsilon, or 0 for a filter made from a shape or read from a file that stores none.
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_epsilon(const scalebloom *filter);
+
+/**
+ * Gives the ratio of each stage's capacity to the last one's.
+ * @return The growth, or 0 for a fixed filter.
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_growth(const scalebloom *filter);
+
+/**
+ * Gives the ratio of each stage's target to the last one's.
+ * @return The tightening, or 0 for a fixed filter.
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_tightening(const scalebloom *filter);
+
+/**
+ * Measures the false-positive rate from the bits, all of which it reads; concurrent adds of new
+ * keys wait meanwhile. The distillate and bloom.j schemes give the textbook's figure, as distillate
+ * does, which their correlated positions exceed in small stages.
+ * @return A rate in [0, 1].
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_rate(const scalebloom *filter);
+
+/**
+ * Predicts the false-positive rate from the stages' counts, without reading the bits.
+ * @return A rate in [0, 1].
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_expected_rate(const scalebloom *filter);
+
+/**
+ * Compares stored settings, stages, counts and bits. The order of the keys matters to a growing
+ * filter; handle options do not.
+ * @return true exactly when the two have the same native bytes.
+ * @threads shared
+ */
+SCALEBLOOM_API bool scalebloom_equals(const scalebloom *a, const scalebloom *b);
+
+/**
+ * Fills the caller's `info`, as far as its `size` goes.
+ * @return 0 or #SCALEBLOOM_EINVAL.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info);
+
+/**
+ * Fills the caller's `info` for stage `index`, counted from the oldest. It reads the stage's bits.
+ * @return 0, or #SCALEBLOOM_EINVAL, also when there is no such stage.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_get_stage_info(const scalebloom *filter, size_t index,
+                                             scalebloom_stage_info *info);
+
+/**
+ * Names a #scalebloom_scheme. They are numbered from 1 without gaps.
+ * @return A static string, or NULL for any other number.
+ * @threads any
+ */
+SCALEBLOOM_API const char *scalebloom_scheme_name(int scheme);
+
+/**
+ * Names a #scalebloom_kernel, whether or not this CPU has it. They are numbered from 1 without
+ * gaps.
+ * @return A static string, or NULL for any other number.
+ * @threads any
+ */
+SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
+
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

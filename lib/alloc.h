@@ -1,0 +1,17 @@
+/* Allocation, through the caller's allocator or the default one. */
+#ifndef SBF_ALLOC_H
+#define SBF_ALLOC_H
+
+#include "scalebloom.h"
+
+/* A cache line. Every block is aligned to it and rounded up to it. */
+enum {
+    SBF_LINE = 64
+};
+
+/* An allocator whose functions are NULL is the default one. */
+int sbf_allocate(const scalebloom_allocator *allocator, uint64_t size, bool zeroed, void **block,
+                 scalebloom_error *error);
+void sbf_release(const scalebloom_allocator *allocator, void *block, size_t size);
+
+#endif

@@ -1,0 +1,168 @@
+/* The calls that take many keys. They hash a run of keys, then hand the digests down together. */
+#include "hash_inline.h"
+#include "insert.h"
+
+enum layout {
+    KEY_STRUCTS,
+    OFFSETS_64,
+    OFFSETS_32,
+    FIXED_WIDTH
+};
+
+struct batch {
+    enum layout layout;
+    const void *index; /* the key structs or the offsets */
+    const char *data;
+    size_t width;
+};
+
+SBF_INLINE scalebloom_key slice(const char *data, uint64_t start, uint64_t end)
+{
+    const scalebloom_key invalid = {NULL, 1};
+    if (end < start || end > PTRDIFF_MAX)
+        return invalid;
+    return (scalebloom_key){data ? data + start : NULL, (size_t)(end - start)};
+}
+
+SBF_INLINE scalebloom_key key_at(struct batch batch, enum layout layout, size_t i)
+{
+    const scalebloom_key *keys = batch.index;
+    const uint64_t *wide = batch.index;
+    const uint32_t *narrow = batch.index;
+    if (layout == KEY_STRUCTS)
+        return keys[i];
+    if (layout == OFFSETS_64)
+        return slice(batch.data, wide[i], wide[i + 1]);
+    if (layout == OFFSETS_32)
+        return slice(batch.data, narrow[i], narrow[i + 1]);
+    return slice(batch.data, (uint64_t)i * batch.width, ((uint64_t)i + 1) * batch.width);
+}
+
+SBF_INLINE int hash_layout(struct sbf_hash hash, struct batch batch, enum layout layout,
+                           size_t first, size_t *count, scalebloom_digest *digests)
+{
+    for (size_t i = 0, end = *count; i < end; i++) {
+        scalebloom_key key = key_at(batch, layout, first + i);
+        int status = sbf_hash_key_inline(&hash, key.data, key.size, &digests[i]);
+        if (status) {
+            *count = i;
+            return status;
+        }
+    }
+    return 0;
+}
+
+/* Hashes `*count` keys from `first` on, or lowers `*count` to those before the one that fails.
+ * Each layout gets a loop of its own. */
+static __attribute__((flatten)) int hash_run(const scalebloom *filter, struct batch batch,
+                                             size_t first, size_t *count,
+                                             scalebloom_digest *digests)
+{
+    if (batch.layout == FIXED_WIDTH)
+        return hash_layout(filter->hash, batch, FIXED_WIDTH, first, count, digests);
+    if (!batch.index) {
+        *count = 0;
+        return SCALEBLOOM_EINVAL;
+    }
+    if (batch.layout == OFFSETS_64)
+        return hash_layout(filter->hash, batch, OFFSETS_64, first, count, digests);
+    if (batch.layout == OFFSETS_32)
+        return hash_layout(filter->hash, batch, OFFSETS_32, first, count, digests);
+    return hash_layout(filter->hash, batch, KEY_STRUCTS, first, count, digests);
+}
+
+static int add_batch(scalebloom *filter, struct batch batch, size_t count, bool *is_new,
+                     size_t *done)
+{
+    scalebloom_digest digests[SBF_RUN];
+    bool held[SBF_RUN];
+    size_t at = 0;
+    int status = sbf_filter_check_writable(filter, NULL);
+    while (!status && at < count) {
+        size_t hashed = sbf_at_most(count - at, SBF_RUN);
+        size_t placed = 0;
+        int hash_status = hash_run(filter, batch, at, &hashed, digests);
+        status = sbf_insert(filter, digests, hashed, held, &placed);
+        if (!status)
+            status = hash_status;
+        for (size_t i = 0; is_new && i < placed; i++)
+            is_new[at + i] = !held[i];
+        at += placed;
+    }
+    if (done)
+        *done = at;
+    return status;
+}
+
+static size_t has_batch(const scalebloom *filter, struct batch batch, size_t count, bool *found)
+{
+    scalebloom_digest digests[SBF_RUN];
+    bool held[SBF_RUN];
+    size_t total = 0;
+    for (size_t at = 0; at < count;) {
+        size_t run = sbf_at_most(count - at, SBF_RUN);
+        int status = hash_run(filter, batch, at, &run, digests);
+        struct sbf_stages stages = sbf_stages_of(filter);
+        filter->probes->sift(stages.at, stages.count, digests, run, memset(held, 0, sizeof held));
+        /* The key that could not be hashed gets the answer of scalebloom_has. */
+        if (status)
+            held[run++] = status == SCALEBLOOM_EMISMATCH;
+        /* Over the whole array, whose fixed length lets the compiler vectorise the sum. */
+        unsigned hits = 0;
+        for (size_t i = 0; i < SBF_RUN; i++)
+            hits += ((const unsigned char *)held)[i];
+        total += hits;
+        if (found)
+            memcpy(found + at, held, run);
+        at += run;
+    }
+    return total;
+}
+
+int scalebloom_add_many(scalebloom *filter, const scalebloom_key *keys, size_t count, bool *is_new,
+                        size_t *done)
+{
+    return add_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0}, count, is_new, done);
+}
+
+size_t scalebloom_has_many(const scalebloom *filter, const scalebloom_key *keys, size_t count,
+                           bool *found)
+{
+    return has_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0}, count, found);
+}
+
+int scalebloom_add_packed(scalebloom *filter, const void *data, const uint64_t *offsets,
+                          size_t count, bool *is_new, size_t *done)
+{
+    return add_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0}, count, is_new, done);
+}
+
+size_t scalebloom_has_packed(const scalebloom *filter, const void *data, const uint64_t *offsets,
+                             size_t count, bool *found)
+{
+    return has_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0}, count, found);
+}
+
+int scalebloom_add_packed32(scalebloom *filter, const void *data, const uint32_t *offsets,
+                            size_t count, bool *is_new, size_t *done)
+{
+    return add_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0}, count, is_new, done);
+}
+
+size_t scalebloom_has_packed32(const scalebloom *filter, const void *data, const uint32_t *offsets,
+                               size_t count, bool *found)
+{
+    return has_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0}, count, found);
+}
+
+int scalebloom_add_array(scalebloom *filter, const void *data, size_t width, size_t count,
+                         bool *is_new, size_t *done)
+{
+    return add_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width}, count, is_new, done);
+}
+
+size_t scalebloom_has_array(const scalebloom *filter, const void *data, size_t width, size_t count,
+                            bool *found)
+{
+    return has_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width}, count, found);
+}

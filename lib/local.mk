@@ -1,0 +1,53 @@
+lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
+lib_cflags = $(AM_CFLAGS) -fvisibility=hidden
+
+# All but the kernels, which the tests link a second time, emulated.
+noinst_LTLIBRARIES = lib/libcore.la
+lib_libcore_la_CPPFLAGS = $(lib_cppflags)
+lib_libcore_la_CFLAGS = $(lib_cflags)
+lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
+lib_libcore_la_SOURCES = \
+	lib/alloc.c lib/alloc.h \
+	lib/batch.c \
+	lib/chain.c lib/chain.h \
+	lib/compiler.h \
+	lib/create.c \
+	lib/digest.h \
+	lib/error.c lib/error.h \
+	lib/filter.c lib/filter.h \
+	lib/hash.c lib/hash.h lib/hash_inline.h \
+	lib/insert.c lib/insert.h \
+	lib/inspect.c \
+	lib/options.c lib/options.h \
+	lib/plan.c lib/plan.h \
+	lib/probes.h \
+	lib/single.c \
+	lib/sized.c lib/sized.h \
+	lib/stage.c lib/stage.h \
+	lib/scheme/blocked.c lib/scheme/blocked.h \
+	lib/scheme/bloomj.c \
+	lib/scheme/classic.c \
+	lib/scheme/distillate.c \
+	lib/scheme/exact.c lib/scheme/exact.h \
+	lib/scheme/scatter.h \
+	lib/scheme/scheme.c lib/scheme/scheme.h \
+	lib/scheme/textbook.c lib/scheme/textbook.h
+
+kernel_sources = \
+	lib/kernel/avx2.c \
+	lib/kernel/avx512.c \
+	lib/kernel/body.h \
+	lib/kernel/cpu.h \
+	lib/kernel/kernel.c lib/kernel/kernel.h \
+	lib/kernel/neon.c \
+	lib/kernel/portable.c
+
+lib_LTLIBRARIES = libscalebloom.la
+libscalebloom_la_SOURCES = $(kernel_sources)
+libscalebloom_la_CPPFLAGS = $(lib_cppflags)
+libscalebloom_la_CFLAGS = $(lib_cflags)
+libscalebloom_la_LIBADD = lib/libcore.la
+libscalebloom_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined \
+	-Wl,--version-script=$(top_srcdir)/lib/libscalebloom.map
+EXTRA_libscalebloom_la_DEPENDENCIES = lib/libscalebloom.map
+EXTRA_DIST += lib/libscalebloom.map

@@ -1,0 +1,10 @@
+/* The blocked scheme's solver, which the tests check on its own. */
+#ifndef SBF_BLOCKED_H
+#define SBF_BLOCKED_H
+
+#include <stdint.h>
+
+/* The mean visits a line at which keys of `lines` lines each give the rate `target`. */
+double sbf_blocked_load(double target, uint32_t lines);
+
+#endif

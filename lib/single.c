@@ -1,0 +1,93 @@
+/* The calls that take one key or digest. */
+#include "chain.h"
+#include "digest.h"
+#include "error.h"
+#include "hash_inline.h"
+#include "insert.h"
+
+SBF_INLINE bool has(const scalebloom *filter, scalebloom_digest digest)
+{
+    struct sbf_stages stages = sbf_stages_of(filter);
+    return filter->probes->has(stages.at, stages.count, digest);
+}
+
+static __attribute__((noinline)) int add_as_run(scalebloom *filter, scalebloom_digest digest)
+{
+    bool held = false;
+    size_t done = 0;
+    int status = sbf_insert(filter, &digest, 1, &held, &done);
+    return status ? status : !held;
+}
+
+SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
+{
+    if (filter->read_only)
+        return SCALEBLOOM_EREADONLY;
+    if (filter->lock)
+        return add_as_run(filter, digest);
+    if (has(filter, digest))
+        return 0;
+    struct sbf_stage *stage =
+        sbf_stages_of(filter).at + atomic_load_explicit(&filter->open, memory_order_relaxed);
+    if (!sbf_room(filter, stage))
+        return add_as_run(filter, digest);
+    stage->count++;
+    filter->probes->set(stage, digest);
+    return 1;
+}
+
+__attribute__((flatten)) int scalebloom_add(scalebloom *filter, const void *key, size_t size)
+{
+    if (!filter)
+        return SCALEBLOOM_EINVAL;
+    scalebloom_digest digest;
+    int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
+    return status ? status : add(filter, digest);
+}
+
+__attribute__((flatten)) bool scalebloom_has(const scalebloom *filter, const void *key, size_t size)
+{
+    scalebloom_digest digest;
+    int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
+    /* Without the hasher no key can be ruled out. */
+    return status ? status == SCALEBLOOM_EMISMATCH : has(filter, digest);
+}
+
+int scalebloom_hash(const scalebloom *filter, const void *key, size_t size, scalebloom_digest *out)
+{
+    if (!filter || !out)
+        return SCALEBLOOM_EINVAL;
+    scalebloom_digest digest;
+    int status = sbf_hash_key(&filter->hash, key, size, &digest);
+    if (!status)
+        *out = sbf_digest_gather(digest, filter->hash.seed);
+    return status;
+}
+
+int scalebloom_add_digest(scalebloom *filter, scalebloom_digest digest)
+{
+    return filter ? add(filter, sbf_digest_spread(digest, filter->hash.seed)) : SCALEBLOOM_EINVAL;
+}
+
+bool scalebloom_has_digest(const scalebloom *filter, scalebloom_digest digest)
+{
+    return has(filter, sbf_digest_spread(digest, filter->hash.seed));
+}
+
+bool scalebloom_compatible(const scalebloom *a, const scalebloom *b)
+{
+    return sbf_hash_check_alike(&a->hash, &b->hash, NULL) == 0;
+}
+
+int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error)
+{
+    if (!filter)
+        return SBF_FAIL_NULL(error, "the filter");
+    if (!sbf_grows(&filter->settings))
+        return 0;
+    struct sbf_stage stage;
+    sbf_lock(filter);
+    int status = sbf_chain_plan(filter, &stage, error);
+    sbf_unlock(filter);
+    return status;
+}

@@ -1,0 +1,38 @@
+TESTS = $(test_programs)
+check_PROGRAMS += $(test_programs)
+test_programs =
+
+if HAVE_CHECK
+test_programs += \
+	tests/test_rate \
+	tests/test_filter \
+	tests/test_hashing \
+	tests/test_kernels \
+	tests/test_memory \
+	tests/test_settings \
+	tests/test_solver
+
+# A program with no rules of its own is one file, named after it, and links these.
+AM_CPPFLAGS += $(CHECK_CFLAGS)
+LDADD = tests/libsupport.la libscalebloom.la $(CHECK_LIBS) -lm
+
+check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support.c tests/support.h
+
+tests_test_solver_SOURCES = tests/test_solver.c $(kernel_sources)
+tests_test_solver_CPPFLAGS = $(lib_cppflags)
+tests_test_solver_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
+
+if HAVE_SIMDE
+test_programs += tests/test_emulated_kernels
+tests_test_emulated_kernels_SOURCES = tests/test_kernels.c tests/emulated_cpu.h $(kernel_sources)
+tests_test_emulated_kernels_CPPFLAGS = $(lib_cppflags) -I$(top_srcdir)/tests -DSBF_CPU_EMULATED='"emulated_cpu.h"'
+tests_test_emulated_kernels_CFLAGS = $(AM_CFLAGS) -Wno-psabi
+tests_test_emulated_kernels_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
+endif
+
+else
+check-local:
+	@echo "The tests need Check 0.15 or later (Debian: check). Install it and configure again." >&2
+	@exit 1
+endif
