@@ -603,6 +603,63 @@ SCALEBLOOM_API const char *scalebloom_scheme_name(int scheme);
  */
 SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
 
+/**
+ * @}
+ * @defgroup scalebloom_uniting scalebloom_uniting
+ * @brief unite filters and keep their rate
+ *
+ * ORing two full stages wrecks their rate, so a union keeps such stages side by side, and takes
+ * the highest rate that the caller accepts: `max_rate`. 0 means the larger of the two epsilons.
+ * For inputs that are within their epsilons, the sum of the two passes. The limit becomes the
+ * result's epsilon and holds as the result goes on growing.
+ *
+ * Up to W filters made with the same settings and `shards = W` unite within their epsilon, in any
+ * order, with no more stages than the longest has.
+ *
+ * Any two growing filters with the same scheme, hash and seed can be united. Two fixed filters
+ * must also have one shape; they are ORed, which is refused only when they hold more keys than
+ * they were sized for and the result measures past the limit. Two that have no epsilon have no
+ * limit at `max_rate` 0.
+ * @{
+ */
+
+/**
+ * Makes a filter that holds the keys of both. It takes `a`'s settings and handle options.
+ * @return 0; #SCALEBLOOM_ERATE, with the rate needed in the message; #SCALEBLOOM_EMISMATCH;
+ * #SCALEBLOOM_EINVAL for a `max_rate` that is negative, or above both 1 and the sum of the
+ * epsilons; #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_union(scalebloom **out, const scalebloom *a, const scalebloom *b,
+                                    double max_rate, scalebloom_error *error);
+
+/**
+ * scalebloom_union() in place. Merging what `into` already holds adds no stage and raises no count.
+ * @return As scalebloom_union(), or #SCALEBLOOM_EREADONLY.
+ * @threads exclusive for `into`, shared for `from`
+ */
+SCALEBLOOM_API int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
+                                    scalebloom_error *error);
+
+/**
+ * Finds what a union of the two would cost, without making it. It cannot fail.
+ * @return The lowest `max_rate` that passes, or infinity if the two cannot be united.
+ * @threads shared
+ */
+SCALEBLOOM_API double scalebloom_union_rate(const scalebloom *a, const scalebloom *b);
+
+/**
+ * ORs `from` into `into` stage by stage, as distillate's union does, and promises no rate. Growing
+ * filters must have the same settings and stages of the same shapes; a stage's count becomes the
+ * sum of the two, or what it was sized for if that is less. Fixed ones must have one shape.
+ * @return 0, #SCALEBLOOM_EMISMATCH, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY, #SCALEBLOOM_ENOMEM
+ * or #SCALEBLOOM_ELIMIT.
+ * @threads exclusive for `into`, shared for `from`
+ */
+SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
+                                      scalebloom_error *error);
+
 /** @} */
 
 #ifdef __cplusplus

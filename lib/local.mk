@@ -18,12 +18,16 @@ lib_libcore_la_SOURCES = \
 	lib/hash.c lib/hash.h lib/hash_inline.h \
 	lib/insert.c lib/insert.h \
 	lib/inspect.c \
+	lib/match.c lib/match.h \
 	lib/options.c lib/options.h \
+	lib/overlay.c \
+	lib/pairing.c lib/pairing.h \
 	lib/plan.c lib/plan.h \
 	lib/probes.h \
 	lib/single.c \
 	lib/sized.c lib/sized.h \
 	lib/stage.c lib/stage.h \
+	lib/union.c \
 	lib/scheme/blocked.c lib/scheme/blocked.h \
 	lib/scheme/bloomj.c \
 	lib/scheme/classic.c \

@@ -9,8 +9,11 @@ test_programs += \
 	tests/test_hashing \
 	tests/test_kernels \
 	tests/test_memory \
+	tests/test_sequences \
 	tests/test_settings \
-	tests/test_solver
+	tests/test_solver \
+	tests/test_threads \
+	tests/test_union
 
 # A program with no rules of its own is one file, named after it, and links these.
 AM_CPPFLAGS += $(CHECK_CFLAGS)

@@ -58,6 +58,12 @@ scalebloom *copy_of(const scalebloom *filter)
     return copy;
 }
 
+void free_each(scalebloom *const *filters, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        scalebloom_free(filters[i]);
+}
+
 scalebloom *of_scheme(int scheme, uint64_t n, double epsilon)
 {
     return (scheme == SCALEBLOOM_SCHEME_BLOOMJ ? fixed : growing)(

@@ -76,6 +76,10 @@ scalebloom *fixed(uint64_t n, double epsilon, const scalebloom_options *options)
 scalebloom *sized(uint64_t bits, uint32_t hashes, const scalebloom_options *options);
 scalebloom *copy_of(const scalebloom *filter);
 
+void free_each(scalebloom *const *filters, size_t count);
+#define free_all(...) \
+    free_each((scalebloom *[]){__VA_ARGS__}, LENGTH(((scalebloom *[]){__VA_ARGS__})))
+
 /* Growing where the scheme can grow, else fixed. */
 scalebloom *of_scheme(int scheme, uint64_t n, double epsilon);
 

@@ -143,8 +143,7 @@ TEST_LOOP(a_copy_is_equal_and_separate_and_grows_alike, SCHEMES)
     ck_assert(!scalebloom_equals(filter, copy));
     add_range(filter, 1000, 3000);
     ck_assert(scalebloom_equals(filter, copy));
-    scalebloom_free(filter);
-    scalebloom_free(copy);
+    free_all(filter, copy);
 }
 
 TEST_LOOP(a_cleared_filter_is_a_new_one, SCHEMES)
@@ -154,8 +153,7 @@ TEST_LOOP(a_cleared_filter_is_a_new_one, SCHEMES)
     assert_ok(scalebloom_clear(filter));
     ck_assert(scalebloom_equals(filter, fresh));
     ck_assert(scalebloom_equals(add_range(filter, 7, 900), add_range(fresh, 7, 900)));
-    scalebloom_free(filter);
-    scalebloom_free(fresh);
+    free_all(filter, fresh);
 }
 
 TEST(equals_sees_each_stored_setting_and_no_handle_option)
@@ -181,8 +179,7 @@ TEST(equals_sees_each_stored_setting_and_no_handle_option)
                                        .flags = SCALEBLOOM_CONCURRENT));
     ck_assert(scalebloom_equals(base, same) && scalebloom_equals(same, same));
     ck_assert(!scalebloom_equals(add_range(base, 1, 1), add_range(same, 2, 1)));
-    scalebloom_free(base);
-    scalebloom_free(same);
+    free_all(base, same);
 }
 
 TEST(every_code_has_words_of_its_own)

@@ -114,8 +114,7 @@ TEST(the_seed_counts_even_if_the_hasher_ignores_it)
     scalebloom *b =
         add_range(fixed(10, 0.01, OPTIONS(.hasher = &identity_hasher, .seed = 1)), 0, 10);
     ck_assert_mem_ne(stage_of(a, 0).data, stage_of(b, 0).data, 64);
-    scalebloom_free(a);
-    scalebloom_free(b);
+    free_all(a, b);
 }
 
 /* Lengths on both sides of the inlined short-key path, at odd addresses. */
@@ -134,8 +133,7 @@ TEST_LOOP(a_digest_stands_for_its_key, SCHEMES)
         ck_assert(scalebloom_has_digest(by_key, digest));
     }
     ck_assert(scalebloom_equals(by_key, by_digest));
-    scalebloom_free(by_key);
-    scalebloom_free(by_digest);
+    free_all(by_key, by_digest);
 }
 
 TEST(filters_that_hash_alike_share_digests)
@@ -150,8 +148,5 @@ TEST(filters_that_hash_alike_share_digests)
     assert_ok(scalebloom_hash(a, "key", 3, &digest));
     ck_assert_int_eq(scalebloom_add_digest(b, digest), 1);
     ck_assert(scalebloom_has(b, "key", 3));
-    scalebloom_free(a);
-    scalebloom_free(b);
-    scalebloom_free(other_seed);
-    scalebloom_free(other_hash);
+    free_all(a, b, other_seed, other_hash);
 }

@@ -99,8 +99,7 @@ static void compare(uint32_t scheme, uint32_t kernel, uint64_t seed)
     }
     ck_assert(scalebloom_equals(filter, reference));
     ck_assert_uint_eq(scalebloom_has_many(filter, keys.structs, KEYS, NULL), KEYS);
-    scalebloom_free(filter);
-    scalebloom_free(reference);
+    free_all(filter, reference);
 }
 
 /* What this CPU has, found without the library. */

@@ -24,8 +24,7 @@ TEST_LOOP(creating_and_copying_survive_each_failed_allocation, 2)
         ck_assert(error.code == SCALEBLOOM_ENOMEM && !copy && ledger.live_bytes == before);
     ck_assert_uint_gt(failures, scalebloom_stages(filter));
     ck_assert(scalebloom_equals(copy, filter));
-    scalebloom_free(copy);
-    scalebloom_free(filter);
+    free_all(copy, filter);
     ck_assert_uint_eq(ledger.live_bytes, 0);
 }
 
@@ -46,8 +45,7 @@ TEST_LOOP(a_failed_growth_leaves_the_filter_as_it_was, GROWING_SCHEMES)
     }
     ck_assert_uint_ge(failures, scalebloom_stages(filter));
     ck_assert(scalebloom_equals(filter, twin));
-    scalebloom_free(filter);
-    scalebloom_free(twin);
+    free_all(filter, twin);
     ck_assert_uint_eq(ledger.live_bytes, 0);
 }
 
@@ -112,6 +110,5 @@ TEST(two_filters_keep_to_their_own_allocators_and_hashers)
     scalebloom *alone = growing(10, 0.01, OPTIONS(.hasher = &identity_hasher));
     ck_assert(scalebloom_equals(add_range(a, 0, 1000), add_range(alone, 0, 1000)));
     ck_assert_uint_eq(other.live_bytes, 0);
-    scalebloom_free(a);
-    scalebloom_free(alone);
+    free_all(a, alone);
 }

@@ -1,0 +1,119 @@
+/* One filter shared by threads. CI runs this under ThreadSanitizer too. */
+#include "support.h"
+
+#include <endian.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    THREADS = 4,
+    KEYS = 10000,
+    BATCH = 250
+};
+
+static struct {
+    scalebloom *filter;
+    pthread_barrier_t start;
+    atomic_int times_new[KEYS];
+    atomic_uint_fast64_t returned; /* the adds of all keys below this have returned */
+    atomic_int faults;
+} race;
+
+/* Odd threads add in batches, even ones singly. */
+static void *add_all(void *index)
+{
+    bool batched = *(int *)index % 2;
+    pthread_barrier_wait(&race.start);
+    for (uint64_t first = 0; first < KEYS; first += BATCH) {
+        uint64_t keys[BATCH];
+        bool is_new[BATCH];
+        for (size_t i = 0; i < BATCH; i++)
+            keys[i] = htole64(first + i);
+        if (batched)
+            race.faults += scalebloom_add_array(race.filter, keys, 8, BATCH, is_new, NULL) != 0;
+        for (size_t i = 0; i < BATCH; i++) {
+            int status = batched ? is_new[i] : add_number(race.filter, first + i);
+            race.faults += status < 0 || !has_number(race.filter, first + i);
+            race.times_new[first + i] += status;
+        }
+        if (*(int *)index == 0)
+            race.returned = first + BATCH;
+    }
+    return NULL;
+}
+
+/* Runs the adders, with `beside` called again and again on the keys that are known to be in. */
+static void run_race(scalebloom *filter, void (*beside)(uint64_t returned))
+{
+    memset(&race, 0, sizeof race);
+    race.filter = filter;
+    pthread_t threads[THREADS];
+    int indexes[THREADS];
+    ck_assert_int_eq(pthread_barrier_init(&race.start, NULL, THREADS + 1), 0);
+    for (int i = 0; i < THREADS; i++) {
+        indexes[i] = i;
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, add_all, &indexes[i]), 0);
+    }
+    pthread_barrier_wait(&race.start);
+    for (uint64_t returned = 0; returned < KEYS;)
+        beside(returned = race.returned);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    pthread_barrier_destroy(&race.start);
+    ck_assert_int_eq(race.faults, 0);
+    assert_holds(filter, 0, KEYS);
+}
+
+static void look_up(uint64_t returned)
+{
+    assert_holds(race.filter, 0, returned);
+}
+
+static const struct {
+    uint32_t scheme, kernel;
+    bool fixed;
+} kinds[] = {
+    {SCALEBLOOM_SCHEME_BLOCKED, SCALEBLOOM_KERNEL_AUTO, false},
+    {SCALEBLOOM_SCHEME_BLOCKED, SCALEBLOOM_KERNEL_PORTABLE, false},
+    {SCALEBLOOM_SCHEME_BLOCKED, SCALEBLOOM_KERNEL_PORTABLE, true},
+    {SCALEBLOOM_SCHEME_CLASSIC, SCALEBLOOM_KERNEL_AUTO, false},
+};
+
+/* The rate is too low for a false positive, so each key must be new exactly once. */
+TEST_LOOP(racing_adds_lose_no_key_and_none_is_new_twice, 5 * LENGTH(kinds))
+{
+    const scalebloom_options *options =
+        OPTIONS(.scheme = kinds[_i % 4].scheme, .kernel = kinds[_i % 4].kernel,
+                .seed = (uint64_t)_i, .flags = SCALEBLOOM_CONCURRENT);
+    scalebloom *filter =
+        kinds[_i % 4].fixed ? fixed(KEYS, 1e-12, options) : growing(16, 1e-12, options);
+    run_race(filter, look_up);
+    int wrong = 0;
+    for (size_t key = 0; key < KEYS; key++)
+        wrong += race.times_new[key] != 1;
+    ck_assert_int_eq(wrong, 0);
+    ck_assert_uint_eq(scalebloom_count(filter), KEYS);
+    ck_assert_double_le(scalebloom_rate(filter), 1e-11);
+    scalebloom_free(filter);
+}
+
+static void call_the_shared_calls(uint64_t returned)
+{
+    const scalebloom *filter = race.filter;
+    ck_assert_uint_ge(scalebloom_count(filter), returned);
+    ck_assert_double_le(scalebloom_rate(filter) + scalebloom_expected_rate(filter), 2e-12);
+    ck_assert_uint_gt(info_of(filter).bytes, stage_of(filter, 0).bits / 8);
+    assert_ok(scalebloom_check_growth(filter, &error));
+    scalebloom *copy = copy_of(filter);
+    assert_holds(copy, 0, returned);
+    ck_assert(scalebloom_equals(copy, filter) || scalebloom_count(filter) > scalebloom_count(copy));
+    assert_ok(scalebloom_merge(copy, filter, 0, &error));
+    scalebloom_free(copy);
+}
+
+TEST(every_shared_call_is_safe_beside_adds)
+{
+    scalebloom *filter = growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
+    run_race(filter, call_the_shared_calls);
+    scalebloom_free(filter);
+}
