@@ -660,6 +660,141 @@ SCALEBLOOM_API double scalebloom_union_rate(const scalebloom *a, const scalebloo
 SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
                                       scalebloom_error *error);
 
+/**
+ * @}
+ * @defgroup scalebloom_files scalebloom_files
+ * @brief store filters and read them back
+ *
+ * A filter that is read back from the native format goes on growing and uniting exactly as the one
+ * that was written would have. Reading looks only at the handle options. A filter that was made
+ * with a hasher needs one of the same name and width.
+ *
+ * Every reading call can fail with:
+ * - #SCALEBLOOM_ETRUNCATED, #SCALEBLOOM_ECHECKSUM, #SCALEBLOOM_EVERSION, #SCALEBLOOM_EFORMAT or
+ *   #SCALEBLOOM_ECORRUPT, for bad input;
+ * - #SCALEBLOOM_EMISMATCH, for the wrong hasher or none;
+ * - #SCALEBLOOM_ELIMIT, past max_bytes or the limit on stages;
+ * - #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ENOTSUP.
+ *
+ * Every writing call can fail with:
+ * - #SCALEBLOOM_EMISMATCH, when the format's own program could not go on using the filter;
+ * - #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ENOTSUP.
+ *
+ * Beside concurrent adds, the native format is written as the adds go on, and the others from a
+ * copy of the filter.
+ * @{
+ */
+
+/** A file format. */
+enum scalebloom_format {
+    /** Writes the native format, and reads any but bloom.j's, which has no magic. */
+    SCALEBLOOM_FORMAT_AUTO = 0,
+    /** Holds every scheme and setting. The only one that can be viewed or mapped. */
+    SCALEBLOOM_FORMAT_NATIVE = 1,
+    /** Base64 in JSON: of DSTL for the distillate scheme, and of native bytes for the others. */
+    SCALEBLOOM_FORMAT_JSON = 2,
+    /** distillate's version 5, for its scheme. It keeps no count or epsilon for a fixed filter. */
+    SCALEBLOOM_FORMAT_DSTL = 3,
+    /** bloom.j's, for its scheme. It keeps only the shape and the bits, with no checksum. */
+    SCALEBLOOM_FORMAT_BLOOMJ = 4
+};
+
+/** Takes all `size` bytes. Returns 0, or an `errno` value that ends the writing. */
+typedef int (*scalebloom_write_fn)(void *context, const void *data, size_t size);
+
+/**
+ * Puts up to `capacity` bytes in `buffer` and their number in `*got`, which is 0 only at the end
+ * of the input. Returns 0, or an `errno` value that ends the reading.
+ */
+typedef int (*scalebloom_read_fn)(void *context, void *buffer, size_t capacity, size_t *got);
+
+/**
+ * Names a #scalebloom_format. They are numbered from 1 without gaps.
+ * @return A static string, or NULL for any other number.
+ * @threads any
+ */
+SCALEBLOOM_API const char *scalebloom_format_name(int format);
+
+/**
+ * Writes a filter into the caller's buffer. `*size` is set to the bytes needed whether or not they
+ * fit, and with a NULL buffer nothing else is done.
+ * @return 0, a writing error, #SCALEBLOOM_ESPACE, or #SCALEBLOOM_ELIMIT if no `size_t` is enough.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_to_bytes(const scalebloom *filter, int format, void *buffer,
+                                       size_t capacity, size_t *size, scalebloom_error *error);
+
+/**
+ * Reads a filter that takes up exactly these bytes.
+ * @return 0 or a reading error.
+ * @owns The caller frees `*out` with scalebloom_free(). The bytes are not kept.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_from_bytes(scalebloom **out, const void *bytes, size_t size,
+                                         int format, const scalebloom_options *options,
+                                         scalebloom_error *error);
+
+/**
+ * Writes a file so that, whatever happens, `path` holds the old contents or the new, whole. It
+ * writes a temporary file in the same folder, syncs it, renames it and syncs the folder. It keeps
+ * the old file's mode, refuses a file that is not writable, and writes through symbolic links. A
+ * device or a pipe is written directly.
+ * @return 0, a writing error or #SCALEBLOOM_EIO.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_save(const scalebloom *filter, const char *path, int format,
+                                   scalebloom_error *error);
+
+/**
+ * Reads a file. An error's message names the path.
+ * @return 0, a reading error or #SCALEBLOOM_EIO.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_load(scalebloom **out, const char *path, int format,
+                                   const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * Writes a filter through a callback.
+ * @return 0, a writing error, or #SCALEBLOOM_EIO with the callback's value as `system_errno`.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_write(const scalebloom *filter, int format,
+                                    scalebloom_write_fn callback, void *context,
+                                    scalebloom_error *error);
+
+/**
+ * Reads a filter through a callback. It asks for no byte past the filter's last, except that JSON
+ * is read to the end of the input. Memory is taken as bytes arrive, not as the input claims.
+ * @return 0, a reading error, or #SCALEBLOOM_EIO with the callback's value as `system_errno`.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_read(scalebloom **out, int format, scalebloom_read_fn callback,
+                                   void *context, const scalebloom_options *options,
+                                   scalebloom_error *error);
+
+/**
+ * Makes a read-only filter of native bytes where they lie, at any alignment; 64 is the fastest. It
+ * verifies every checksum unless #SCALEBLOOM_NO_VERIFY is set.
+ * @return 0 or a reading error.
+ * @owns The caller frees `*out` with scalebloom_free(), and keeps the bytes unchanged until then.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_view(scalebloom **out, const void *bytes, size_t size,
+                                   const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * Makes a view of a native file, mapped into memory. With #SCALEBLOOM_NO_VERIFY it takes the same
+ * time at any size. scalebloom_save() may replace the file meanwhile, but as with any mapping,
+ * nothing may cut it short or write to it in place.
+ * @return 0, a reading error or #SCALEBLOOM_EIO.
+ * @owns The caller frees `*out` with scalebloom_free(), which unmaps the file.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
+                                  const scalebloom_options *options, scalebloom_error *error);
+
 /** @} */
 
 #ifdef __cplusplus

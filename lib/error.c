@@ -1,7 +1,11 @@
+/* POSIX's strerror_r, whatever the builder's flags ask for. */
+#undef _GNU_SOURCE
+
 #include "error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void sbf_error_set(scalebloom_error *error, int code, const char *text, ...)
 {
@@ -17,6 +21,34 @@ void sbf_error_set(scalebloom_error *error, int code, const char *text, ...)
     for (char *c = error->message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
+}
+
+void sbf_error_set_system(scalebloom_error *error, const char *doing, int number)
+{
+    if (!error)
+        return;
+    char words[128];
+    if (strerror_r(number, words, sizeof words) != 0)
+        (void)snprintf(words, sizeof words, "error %d", number);
+    sbf_error_set(error, SCALEBLOOM_EIO, "cannot %s: %s", doing, words);
+    error->system_errno = number;
+}
+
+void sbf_error_wrap(scalebloom_error *error, int code, const char *context)
+{
+    enum {
+        PUNCTUATION = sizeof "...: ",
+        LEAST_CONTEXT = 48
+    };
+    if (!error)
+        return;
+    scalebloom_error cause = *error;
+    size_t taken =
+        sbf_at_most(strlen(cause.message) + PUNCTUATION, sizeof cause.message - LEAST_CONTEXT);
+    size_t length = strlen(context);
+    size_t dropped = length - sbf_at_most(length, sizeof cause.message - taken);
+    sbf_error_set(error, code, "%s%s: %s", dropped ? "..." : "", context + dropped, cause.message);
+    error->system_errno = cause.system_errno;
 }
 
 const char *scalebloom_strerror(int code)

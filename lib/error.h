@@ -16,4 +16,13 @@ void sbf_error_set(scalebloom_error *error, int code, const char *text, ...) SBF
     SBF_FAIL(error, SCALEBLOOM_ENOTSUP, "the %s %s is not in this build (--disable-interop)", \
              name, kind)
 
+/* Sets EIO, with `doing` and the system's words for `number`. */
+void sbf_error_set_system(scalebloom_error *error, const char *doing, int number);
+#define SBF_FAIL_SYSTEM(error, doing, number) \
+    (sbf_error_set_system(error, doing, number), SCALEBLOOM_EIO)
+
+/* Puts "context: " before the message of an error that is set, and gives it this code. The start
+ * of a long context is dropped, so that the cause always fits. */
+void sbf_error_wrap(scalebloom_error *error, int code, const char *context);
+
 #endif

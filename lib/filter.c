@@ -59,6 +59,12 @@ static int add_first_table(scalebloom *filter, scalebloom_error *error)
     return 0;
 }
 
+static const struct sbf_probes *probes_for(const scalebloom *filter, bool shared)
+{
+    const struct sbf_probes *own = filter->settings.scheme->probes;
+    return own ? own : sbf_kernel_probes(filter->options.kernel, shared);
+}
+
 int sbf_filter_new(scalebloom **out, const struct sbf_settings *settings,
                    const struct sbf_hash *hash, const struct sbf_handle_options *options,
                    scalebloom_error *error)
@@ -74,16 +80,21 @@ int sbf_filter_new(scalebloom **out, const struct sbf_settings *settings,
     filter->options = *options;
     filter->hash = *hash;
     filter->hash.name = memcpy(filter->hash_name, hash->name, strlen(hash->name) + 1);
-    filter->probes = settings->scheme->probes;
-    if (filter->probes)
+    if (settings->scheme->probes)
         filter->options.kernel = SCALEBLOOM_KERNEL_PORTABLE;
-    else
-        filter->probes = sbf_kernel_probes(options->kernel, concurrent);
+    filter->probes = probes_for(filter, concurrent);
 
     status = add_first_table(filter, error);
     if (!status && concurrent)
         status = add_lock(filter, error);
     return sbf_filter_finish(out, filter, status);
+}
+
+void sbf_filter_make_view(scalebloom *filter)
+{
+    filter->read_only = true;
+    /* Nothing writes to a view, and its lines may not be aligned for atomic loads. */
+    filter->probes = probes_for(filter, false);
 }
 
 int sbf_filter_finish(scalebloom **out, scalebloom *filter, int status)

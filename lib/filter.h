@@ -61,6 +61,9 @@ int sbf_filter_new(scalebloom **out, const struct sbf_settings *settings,
                    const struct sbf_hash *hash, const struct sbf_handle_options *options,
                    scalebloom_error *error);
 
+/* Makes a handle with no stages yet into a view. */
+void sbf_filter_make_view(scalebloom *filter);
+
 /* Hands a filter to the caller if `status` is 0, and frees it otherwise. */
 int sbf_filter_finish(scalebloom **out, scalebloom *filter, int status);
 

@@ -27,7 +27,17 @@ lib_libcore_la_SOURCES = \
 	lib/single.c \
 	lib/sized.c lib/sized.h \
 	lib/stage.c lib/stage.h \
+	lib/storage.c \
 	lib/union.c \
+	lib/format/bloomj.c \
+	lib/format/dstl.c \
+	lib/format/fields.h \
+	lib/format/file.c lib/format/file.h \
+	lib/format/format.c lib/format/format.h \
+	lib/format/json.c \
+	lib/format/native.h lib/format/native_read.c lib/format/native_write.c \
+	lib/format/sink.h \
+	lib/format/source.c lib/format/source.h \
 	lib/scheme/blocked.c lib/scheme/blocked.h \
 	lib/scheme/bloomj.c \
 	lib/scheme/classic.c \

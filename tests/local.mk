@@ -1,17 +1,23 @@
 TESTS = $(test_programs)
 check_PROGRAMS += $(test_programs)
 test_programs =
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)';
+EXTRA_DIST += tests/fuzz tests/golden tests/vectors
 
 if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
+	tests/test_damage \
 	tests/test_filter \
+	tests/test_golden \
 	tests/test_hashing \
 	tests/test_kernels \
 	tests/test_memory \
+	tests/test_save \
 	tests/test_sequences \
 	tests/test_settings \
 	tests/test_solver \
+	tests/test_storage \
 	tests/test_threads \
 	tests/test_union
 
@@ -20,7 +26,20 @@ AM_CPPFLAGS += $(CHECK_CFLAGS)
 LDADD = tests/libsupport.la libscalebloom.la $(CHECK_LIBS) -lm
 
 check_LTLIBRARIES += tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support.c tests/support.h
+tests_libsupport_la_SOURCES = \
+	tests/files.c tests/files.h \
+	tests/reseal.c tests/reseal.h \
+	tests/support.c tests/support.h
+tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
+tests_libsupport_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS)
+
+if INTEROP
+test_programs += tests/test_interop
+endif
+
+check_PROGRAMS += tests/test_large
+check-large: tests/test_large
+	tests/test_large
 
 tests_test_solver_SOURCES = tests/test_solver.c $(kernel_sources)
 tests_test_solver_CPPFLAGS = $(lib_cppflags)

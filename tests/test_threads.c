@@ -1,5 +1,5 @@
 /* One filter shared by threads. CI runs this under ThreadSanitizer too. */
-#include "support.h"
+#include "files.h"
 
 #include <endian.h>
 #include <pthread.h>
@@ -116,4 +116,50 @@ TEST(every_shared_call_is_safe_beside_adds)
     scalebloom *filter = growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
     run_race(filter, call_the_shared_calls);
     scalebloom_free(filter);
+}
+
+static int race_format;
+
+static void save_and_load(uint64_t returned)
+{
+    scalebloom *filter = NULL;
+    assert_ok(scalebloom_save(race.filter, "f", race_format, &error));
+    assert_ok(scalebloom_load(&filter, "f", race_format, NULL, &error));
+    assert_holds(filter, 0, returned);
+    /* The counts cover the bits. */
+    ck_assert_uint_ge(scalebloom_count(filter), hits_in_range(filter, 0, KEYS));
+    scalebloom_free(filter);
+}
+
+TEST_LOOP(a_save_beside_adds_loads_and_holds_every_key_whose_add_had_returned,
+          3 * (FORMATS == 1 ? 1 : 2))
+{
+    enter_scratch();
+    race_format = _i / 3 + 1;
+    scalebloom *filter = growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
+    run_race(filter, save_and_load);
+    scalebloom_free(filter);
+}
+
+static int add_while_writing(void *context, const void *data, size_t size)
+{
+    add_range(race.filter, race.returned, 500);
+    race.returned += 500;
+    return fwrite(data, 1, size, context) != size;
+}
+
+/* The same without leaving it to chance: keys arrive, and stages open, between any two writes. */
+TEST(a_native_save_takes_its_counts_last)
+{
+    enter_scratch();
+    race.filter = growing(2000, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
+    race.returned = 2100;
+    FILE *file = fopen("f", "wb");
+    assert_ok(
+        scalebloom_write(add_range(race.filter, 0, 2100), 0, add_while_writing, file, &error));
+    ck_assert_int_eq(fclose(file), 0);
+    scalebloom *filter = loaded("f", 0);
+    uint64_t held = hits_in_range(filter, 0, race.returned);
+    ck_assert(held > 2100 && scalebloom_count(filter) >= held);
+    free_all(filter, race.filter);
 }

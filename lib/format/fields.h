@@ -1,0 +1,46 @@
+/* Little-endian fields, one after another. Each call moves `*at` past its field. */
+#ifndef SBF_FIELDS_H
+#define SBF_FIELDS_H
+
+#include <endian.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline void sbf_put(unsigned char **at, size_t width, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(*at, &value, width);
+    *at += width;
+}
+
+static inline uint64_t sbf_take(const unsigned char **at, size_t width)
+{
+    uint64_t value = 0;
+    memcpy(&value, *at, width);
+    *at += width;
+    return le64toh(value);
+}
+
+static inline void sbf_put_double(unsigned char **at, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    sbf_put(at, sizeof bits, bits);
+}
+
+static inline double sbf_take_double(const unsigned char **at)
+{
+    uint64_t bits = sbf_take(at, sizeof bits);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline int sbf_all_zero(const unsigned char *from, const unsigned char *end)
+{
+    while (from < end && !*from)
+        from++;
+    return from == end;
+}
+
+#endif

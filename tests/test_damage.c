@@ -1,0 +1,189 @@
+/* Damaged, truncated, foreign, too-new and absurd files. */
+#include "files.h"
+#include "reseal.h"
+
+#define NAN_BITS UINT64_C(0x7ff8000000000000)
+#define INFINITY_BITS UINT64_C(0x7ff0000000000000)
+#define ONE_BITS UINT64_C(0x3ff0000000000000)
+#define TWO_BITS UINT64_C(0x4000000000000000)
+#define MINUS_TENTH_BITS UINT64_C(0xbfb999999999999a)
+#define HALF_BITS UINT64_C(0x3fe0000000000000)
+
+static struct bytes sample_bytes(int format)
+{
+    scalebloom *filter = sample_for(format, NULL);
+    struct bytes bytes = bytes_of(filter, format);
+    scalebloom_free(filter);
+    return bytes;
+}
+
+/* Reads by each route, all of which must refuse, in memory that the input bounds. Returns the code
+ * of from_bytes, and leaves its error. */
+static int refusal(struct bytes bytes, int format)
+{
+    struct ledger ledger;
+    const scalebloom_options *options = OPTIONS(.allocator = ledger_open(&ledger));
+    scalebloom *filter = NULL;
+    struct bytes rest = bytes;
+    bool refused = read_in_dribbles(&filter, &rest, format, options) != 0 || rest.size;
+    scalebloom_free(filter);
+    refused &= scalebloom_view(&filter, bytes.data, bytes.size, options, &error) != 0;
+    int status = scalebloom_from_bytes(&filter, bytes.data, bytes.size, format, options, &error);
+    if (!refused || !status || filter || ledger.live_bytes ||
+        ledger.peak_bytes > 8 * bytes.size + 70000)
+        ck_abort_msg("%zu bytes: status %d, peak %zu", bytes.size, status, ledger.peak_bytes);
+    return status;
+}
+
+TEST_LOOP(every_truncation_is_refused_as_one, FORMATS)
+{
+    struct bytes bytes = sample_bytes(_i + 1);
+    for (size_t size = 0; size < bytes.size; size++)
+        ck_assert_msg(refusal((struct bytes){bytes.data, size}, _i + 1) == SCALEBLOOM_ETRUNCATED,
+                      "%zu: %s", size, error.message);
+    if (_i + 1 != SCALEBLOOM_FORMAT_JSON)
+        assert_fails(refusal((struct bytes){bytes.data, bytes.size + 1}, _i + 1),
+                     SCALEBLOOM_ETRUNCATED, "too long");
+    free(bytes.data);
+}
+
+TEST_LOOP(every_flipped_bit_is_refused, FORMATS == 1 ? 1 : 2)
+{
+    struct bytes bytes = sample_bytes(_i ? SCALEBLOOM_FORMAT_DSTL : SCALEBLOOM_FORMAT_NATIVE);
+    for (size_t bit = 0; bit < bytes.size * 8; bit++) {
+        bytes.data[bit / 8] ^= (unsigned char)(1 << bit % 8);
+        int status = refusal(bytes, SCALEBLOOM_FORMAT_AUTO);
+        /* Magic, version and DSTL's length are looked at before any checksum. */
+        ck_assert_msg(status == SCALEBLOOM_ECHECKSUM || bit / 8 < 12, "bit %zu: %s", bit,
+                      error.message);
+        bytes.data[bit / 8] ^= (unsigned char)(1 << bit % 8);
+    }
+    free(bytes.data);
+}
+
+enum {
+    NATIVE = SCALEBLOOM_FORMAT_NATIVE,
+    DSTL = SCALEBLOOM_FORMAT_DSTL,
+    BLOOMJ = SCALEBLOOM_FORMAT_BLOOMJ
+};
+enum {
+    CORRUPT = SCALEBLOOM_ECORRUPT,
+    TOO_NEW = SCALEBLOOM_EVERSION,
+    SHORT = SCALEBLOOM_ETRUNCATED
+};
+
+/* One field changed, under valid checksums. */
+static const struct lie {
+    int format, code;
+    size_t offset, width;
+    uint64_t value;
+    const char *words;
+} lies[] = {
+    {NATIVE, TOO_NEW, 8, 4, 2, "too new: it is format version 2"},
+    {NATIVE, TOO_NEW, 12, 4, 9, "scheme 9"},
+    {NATIVE, TOO_NEW, 16, 4, 3, "reserves"},
+    {NATIVE, TOO_NEW, 119, 1, 1, "reserves"},
+    {NATIVE, TOO_NEW, 128 + 8 + 96, 1, 1, "reserves"},
+    {NATIVE, CORRUPT, 16, 4, 0, "it is fixed"},
+    {NATIVE, CORRUPT, 20, 4, 0, "0 stages"},
+    {NATIVE, CORRUPT, 20, 4, UINT32_MAX, "4294967295 stages"},
+    {NATIVE, CORRUPT, 24, 8, 0, "n is 0"},
+    {NATIVE, CORRUPT, 40, 8, NAN_BITS, "epsilon is nan"},
+    {NATIVE, CORRUPT, 40, 8, INFINITY_BITS, "epsilon is inf"},
+    {NATIVE, CORRUPT, 40, 8, MINUS_TENTH_BITS, "epsilon is -0.1"},
+    {NATIVE, CORRUPT, 40, 8, 0, "epsilon is 0"},
+    {NATIVE, CORRUPT, 48, 8, ONE_BITS, "growth is 1"},
+    {NATIVE, CORRUPT, 56, 8, TWO_BITS, "tightening is 2"},
+    {NATIVE, CORRUPT, 64, 8, HALF_BITS, "0.5 that is left"},
+    {NATIVE, CORRUPT, 64, 8, NAN_BITS, "nan that is left"},
+    {NATIVE, CORRUPT, 64, 8, MINUS_TENTH_BITS, "-0.1 that is left"},
+    {NATIVE, CORRUPT, 72, 8, NAN_BITS, "next capacity is nan"},
+    {NATIVE, CORRUPT, 72, 8, 0, "next capacity is 0"},
+    {NATIVE, CORRUPT, 80, 4, 0, "shards is 0"},
+    {NATIVE, CORRUPT, 84, 2, 64, "built-in"},
+    {NATIVE, CORRUPT, 86, 2, 128, "name has 128 bytes"},
+    {NATIVE, CORRUPT, 128, 1, 0x1b, "0x1b"},
+    {NATIVE, CORRUPT, 136, 8, UINT64_C(1) << 60, "bits is 1152921504606846976"},
+    {NATIVE, CORRUPT, 136, 8, 0, "bits is 0"},
+    {NATIVE, CORRUPT, 136, 8, 513, "multiples"},
+    {NATIVE, SHORT, 136, 8, UINT64_C(1) << 49, "truncated"},
+    {NATIVE, SHORT, 200, 8, 4096, "truncated"},
+    {NATIVE, CORRUPT, 144, 4, 0, "hashes is 0"},
+    {NATIVE, CORRUPT, 144, 4, 1 << 30, "hashes is"},
+    {NATIVE, CORRUPT, 148, 4, 0, "shards 0"},
+    {NATIVE, CORRUPT, 152, 8, 0, "capacity 0"},
+    {NATIVE, CORRUPT, 152, 8, UINT64_MAX, "capacity 1844"},
+    {NATIVE, CORRUPT, 160, 8, NAN_BITS, "target is nan"},
+    {NATIVE, CORRUPT, 160, 8, MINUS_TENTH_BITS, "target is -0.1"},
+    {NATIVE, CORRUPT, 160, 8, HALF_BITS, "do not fit in epsilon"},
+#ifdef SBF_INTEROP
+    {DSTL, TOO_NEW, 4, 1, 6, "too new: it is DSTL version 6"},
+    {DSTL, TOO_NEW, 4, 1, 4, "too old"},
+    {DSTL, SCALEBLOOM_EFORMAT, 5, 1, 2, "type 2"},
+    {DSTL, TOO_NEW, 6, 1, 1, "hash variant 1"},
+    {DSTL, TOO_NEW, 6, 1, 0x10, "reserves"},
+    {DSTL, TOO_NEW, 7, 1, 1, "reserves"},
+    {DSTL, TOO_NEW, 15, 1, 1, "reserves"},
+    {DSTL, CORRUPT, 5, 1, 1, "filler"},
+    {DSTL, CORRUPT, 16, 4, 0, "n is 0"},
+    {DSTL, CORRUPT, 24, 8, NAN_BITS, "epsilon is nan"},
+    {DSTL, CORRUPT, 24, 8, ONE_BITS, "epsilon is 1"},
+    {DSTL, CORRUPT, 32, 8, INFINITY_BITS, "growth is inf"},
+    {DSTL, CORRUPT, 40, 8, MINUS_TENTH_BITS, "tightening is -0.1"},
+    {DSTL, CORRUPT, 48, 4, 0, "0 stages"},
+    {DSTL, SHORT, 48, 4, UINT32_MAX, "describes"},
+    {DSTL, CORRUPT, 52, 4, 1, "filler"},
+    {DSTL, CORRUPT, 56, 4, 0, "bits is 0"},
+    {DSTL, SHORT, 56, 4, UINT32_MAX, "describes"},
+    {DSTL, CORRUPT, 60, 2, 0, "hashes is 0"},
+    {DSTL, CORRUPT, 62, 2, 1, "filler"},
+    {DSTL, CORRUPT, 64, 8, 0, "capacity 0"},
+    {DSTL, CORRUPT, 68, 4, 21, "count 21"},
+    {DSTL, CORRUPT, 104 + 39, 1, 1, "filler"},
+    {BLOOMJ, CORRUPT, 0, 4, 0, "bits is 0"},
+    {BLOOMJ, SHORT, 0, 4, UINT32_MAX, "truncated"},
+    {BLOOMJ, CORRUPT, 4, 4, 0, "hashes is 0"},
+    {BLOOMJ, CORRUPT, 4, 4, UINT32_MAX, "hashes is 4294967295"},
+#endif
+};
+
+TEST_LOOP(a_lie_under_valid_checksums_is_refused_by_name, LENGTH(lies))
+{
+    const struct lie *lie = &lies[_i];
+    struct bytes bytes = sample_bytes(lie->format);
+    poke(bytes.data + lie->offset, lie->width, lie->value);
+    reseal(bytes.data, bytes.size);
+    assert_fails(refusal(bytes, lie->format), lie->code, lie->words);
+    free(bytes.data);
+}
+
+TEST(padding_after_a_stage_must_be_zero)
+{
+    scalebloom *filter = sized(9, 1, NULL);
+    struct bytes bytes = bytes_of(filter, NATIVE);
+    bytes.data[192 + 2] = 1;
+    reseal(bytes.data, bytes.size);
+    assert_fails(refusal(bytes, NATIVE), CORRUPT, "padding");
+    free(bytes.data);
+    scalebloom_free(filter);
+}
+
+TEST(the_specified_checksums_are_the_written_ones)
+{
+    const char *path = source_path("tests/golden", "blocked-chunks.sbf");
+    struct bytes bytes = read_file(path);
+    memset(bytes.data + bytes.size - 16, 0, 16);
+    reseal(bytes.data, bytes.size);
+    assert_same_bytes(bytes, read_file(path));
+}
+
+TEST(a_foreign_file_is_called_one)
+{
+    const char *texts[] = {"alice\nbob\n", "\x89PNG\r\n\x1a\n....", "\xff\xfe{\0\"\0"};
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        assert_fails(refusal((struct bytes){(unsigned char *)texts[i], strlen(texts[i])}, 0),
+                     SCALEBLOOM_EFORMAT, i == 2 ? "UTF-16" : "not a filter");
+    struct bytes frame = read_file(source_path("tests/vectors", "sc-empty.dstl"));
+    assert_fails(refusal(frame, NATIVE), SCALEBLOOM_EFORMAT, "the dstl format, not native");
+    free(frame.data);
+}

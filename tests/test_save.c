@@ -1,0 +1,155 @@
+/* A save leaves the old file or the new one, whole. */
+#include "files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static scalebloom *old, *new;
+
+static void start(void)
+{
+    enter_scratch();
+    old = sample_for(0, NULL);
+    new = add_range(copy_of(old), 100, 20000);
+    assert_ok(scalebloom_save(old, "f", 0, &error));
+}
+
+static bool file_is(const char *path, const scalebloom *expected)
+{
+    scalebloom *filter = loaded(path, 0);
+    bool equal = scalebloom_equals(filter, expected);
+    scalebloom_free(filter);
+    return equal;
+}
+
+static int wait_for(pid_t child)
+{
+    int status = 0;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    return status;
+}
+
+/* A limit on file size stops the save at an exact byte: by a signal, or as a full disk does. */
+TEST_LOOP(a_save_cut_off_at_any_byte_leaves_the_old_file, 2)
+{
+    start();
+    for (rlim_t limit = 0; limit < scalebloom_bits(new) / 8; limit = limit * 3 / 2 + 61) {
+        pid_t child = fork();
+        if (child == 0) {
+            (void)signal(SIGXFSZ, _i ? SIG_IGN : SIG_DFL);
+            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit});
+            _exit(scalebloom_save(new, "f", 0, &error) == SCALEBLOOM_EIO &&
+                          error.system_errno == EFBIG
+                      ? 0
+                      : 1);
+        }
+        int status = wait_for(child);
+        ck_assert(_i ? status == 0 && files_in_scratch() == 1 : WTERMSIG(status) == SIGXFSZ);
+        ck_assert(file_is("f", old));
+    }
+    free_all(old, new);
+}
+
+TEST(a_save_killed_at_any_moment_leaves_a_whole_file)
+{
+    start();
+    uint64_t random = 1;
+    for (int round = 0; round < 40; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            while (!scalebloom_save(new, "f", 0, NULL) && !scalebloom_save(old, "f", 0, NULL))
+                continue;
+            _exit(1);
+        }
+        usleep((useconds_t)(next_random(&random) % 8000));
+        kill(child, SIGKILL);
+        ck_assert_int_eq(WTERMSIG(wait_for(child)), SIGKILL);
+        ck_assert(file_is("f", old) || file_is("f", new));
+    }
+    free_all(old, new);
+}
+
+TEST(a_refused_save_leaves_no_temporary_file)
+{
+    start();
+    ck_assert(mkdir("folder", 0777) == 0 && symlink("loop", "loop") == 0);
+    assert_fails(scalebloom_save(new, "f", 9, &error), SCALEBLOOM_EINVAL, "f: format 9");
+    assert_fails(scalebloom_save(NULL, "f", 0, &error), SCALEBLOOM_EINVAL, "NULL");
+    assert_fails(scalebloom_save(new, "folder", 0, &error), SCALEBLOOM_EIO, strerror(EISDIR));
+    assert_fails(scalebloom_save(new, "missing/f", 0, &error), SCALEBLOOM_EIO,
+                 "missing/f: cannot open its folder");
+    assert_fails(scalebloom_save(new, "f/f", 0, &error), SCALEBLOOM_EIO, strerror(ENOTDIR));
+    assert_fails(scalebloom_save(new, "loop", 0, &error), SCALEBLOOM_EIO, strerror(ELOOP));
+    assert_fails(scalebloom_save(new, "", 0, &error), SCALEBLOOM_EIO, strerror(ENOENT));
+    char long_path[PATH_MAX + 2] = {0};
+    assert_fails(scalebloom_save(new, memset(long_path, 'x', PATH_MAX + 1), 0, &error),
+                 SCALEBLOOM_EIO, strerror(ENAMETOOLONG));
+    ck_assert(files_in_scratch() == 3 && file_is("f", old));
+    free_all(old, new);
+}
+
+static mode_t mode_of(const char *path)
+{
+    struct stat status;
+    ck_assert_int_eq(lstat(path, &status), 0);
+    return status.st_mode;
+}
+
+TEST(a_save_keeps_the_mode_and_a_new_file_follows_the_umask)
+{
+    umask(027);
+    start();
+    ck_assert_uint_eq(mode_of("f") & 07777, 0640);
+    ck_assert_int_eq(chmod("f", 0604), 0);
+    assert_ok(scalebloom_save(new, "f", 0, &error));
+    ck_assert_uint_eq(mode_of("f") & 07777, 0604);
+    free_all(old, new);
+}
+
+TEST(a_save_refuses_a_read_only_file)
+{
+    start();
+    ck_assert(chmod("f", 0444) == 0 && chmod(".", 0777) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        /* Root may write anything. Where it cannot become another user, nothing is to be refused.
+         */
+        bool is_root = geteuid() == 0 && setuid(65534) != 0;
+        _exit(is_root || (scalebloom_save(new, "f", 0, &error) && error.system_errno == EACCES)
+                  ? 0
+                  : 1);
+    }
+    ck_assert(wait_for(child) == 0 && file_is("f", old));
+    free_all(old, new);
+}
+
+TEST(a_save_writes_through_links_even_to_a_missing_file)
+{
+    start();
+    char absolute[PATH_MAX];
+    ck_assert(mkdir("sub", 0777) == 0 && realpath("f", absolute) &&
+              symlink(absolute, "sub/second") == 0);
+    ck_assert(symlink("second", "sub/first") == 0 && symlink("../made", "sub/dangling") == 0);
+    assert_ok(scalebloom_save(new, "sub/first", 0, &error));
+    assert_ok(scalebloom_save(new, "sub/dangling", 0, &error));
+    ck_assert(S_ISLNK(mode_of("sub/first")) && S_ISLNK(mode_of("sub/dangling")));
+    ck_assert(file_is("f", new) && file_is("made", new));
+    free_all(old, new);
+}
+
+TEST(a_pipe_is_written_not_replaced)
+{
+    start();
+    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(-scalebloom_save(new, "pipe", 0, NULL));
+    ck_assert(file_is("pipe", new) && wait_for(child) == 0 && S_ISFIFO(mode_of("pipe")));
+    free_all(old, new);
+}
