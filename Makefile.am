@@ -14,3 +14,4 @@ check_LTLIBRARIES =
 
 include lib/local.mk
 include tests/local.mk
+include bench/local.mk

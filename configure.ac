@@ -56,10 +56,29 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])
 AM_CONDITIONAL([HAVE_SIMDE], [test "$have_simde" = yes])
 
+AC_CHECK_LIB([bloom], [bloom_init], [have_libbloom=yes], [have_libbloom=no])
+AS_IF([test "$have_libbloom" = yes], [AC_DEFINE([HAVE_LIBBLOOM], [1], [Benchmark libbloom.])])
+AM_CONDITIONAL([HAVE_LIBBLOOM], [test "$have_libbloom" = yes])
+
+AC_ARG_WITH([boost],
+  [AS_HELP_STRING([--with-boost=PREFIX], [benchmark Boost.Bloom 1.90 or later, from PREFIX/include])],
+  [], [with_boost=no])
+AS_IF([test "$with_boost" != no], [
+  AS_IF([test "$with_boost" = yes], [with_boost=/usr/local])
+  AC_SUBST([BOOST_INCLUDE], [$with_boost/include])
+  AS_IF([test -f "$BOOST_INCLUDE/boost/bloom.hpp"], [],
+    [AC_MSG_ERROR([$BOOST_INCLUDE has no boost/bloom.hpp])])
+  AC_CHECK_PROGS([BOOST_CXX], [c++ g++ clang++])
+  AC_DEFINE([HAVE_BOOST_BLOOM], [1], [Benchmark Boost.Bloom.])
+])
+AM_CONDITIONAL([HAVE_BOOST_BLOOM], [test "$with_boost" != no])
+
 AC_CONFIG_FILES([Makefile scalebloom.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
   JSON and foreign formats    $enable_interop
   tests (Check)               $have_check
-  emulated kernels (SIMDe)    $have_simde])
+  emulated kernels (SIMDe)    $have_simde
+  benchmark's libbloom        $have_libbloom
+  benchmark's Boost.Bloom     $with_boost])

@@ -1,0 +1,26 @@
+# make bench [BENCH_ARGS='speed 1e6'], and make bench-command. See doc/performance.md.
+EXTRA_PROGRAMS = bench/bench
+bench_bench_SOURCES = \
+	bench/bench.h \
+	bench/costs.c \
+	bench/files.c \
+	bench/main.c \
+	bench/ours.c \
+	bench/speed.c \
+	bench/threads.c
+bench_bench_LDADD = libscalebloom.la -lm
+EXTRA_DIST += bench/boost.cpp
+CLEANFILES += bench/bench
+
+if HAVE_LIBBLOOM
+bench_bench_SOURCES += bench/libbloom.c
+bench_bench_LDADD += -lbloom
+endif
+
+# By hand, so that the project needs no C++ compiler. Only this peer is built for the CPU at hand.
+if HAVE_BOOST_BLOOM
+bench_bench_LDADD += bench/boost.o -lstdc++
+bench/boost.o: $(top_srcdir)/bench/boost.cpp $(top_srcdir)/bench/bench.h
+	$(AM_V_GEN)$(MKDIR_P) bench && $(BOOST_CXX) -std=c++17 -O3 -DNDEBUG -march=native -fPIC \
+		-I$(top_srcdir)/include -isystem $(BOOST_INCLUDE) -c -o $@ $(top_srcdir)/bench/boost.cpp
+endif
