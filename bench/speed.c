@@ -58,8 +58,9 @@ static void run_once(struct entry *entry, const struct workload *load)
     do {
         if (filter)
             contender->destroy(filter);
-        filter = contender->create(&entry->setup);
+        /* Creating counts, since some contenders touch their memory then and some later. */
         double start = seconds_now();
+        filter = contender->create(&entry->setup);
         contender->add(filter, load->present.at, load->present.count);
         adding += seconds_now() - start;
         added += load->present.count;

@@ -75,19 +75,17 @@ static int add_batch(scalebloom *filter, struct batch batch, size_t count, bool 
                      size_t *done)
 {
     scalebloom_digest digests[SBF_RUN];
-    bool held[SBF_RUN];
+    sbf_pick picks[SBF_RUN];
     size_t at = 0;
     int status = sbf_filter_check_writable(filter, NULL);
     while (!status && at < count) {
-        size_t hashed = sbf_at_most(count - at, SBF_RUN);
-        size_t placed = 0;
-        int hash_status = hash_run(filter, batch, at, &hashed, digests);
-        status = sbf_insert(filter, digests, hashed, held, &placed);
+        size_t run = sbf_at_most(count - at, SBF_RUN);
+        int hash_status = hash_run(filter, batch, at, &run, digests);
+        sbf_pick_all(picks);
+        status = sbf_insert(filter, digests, picks, &run, is_new ? is_new + at : NULL);
         if (!status)
             status = hash_status;
-        for (size_t i = 0; is_new && i < placed; i++)
-            is_new[at + i] = !held[i];
-        at += placed;
+        at += run;
     }
     if (done)
         *done = at;
@@ -97,23 +95,25 @@ static int add_batch(scalebloom *filter, struct batch batch, size_t count, bool 
 static size_t has_batch(const scalebloom *filter, struct batch batch, size_t count, bool *found)
 {
     scalebloom_digest digests[SBF_RUN];
-    bool held[SBF_RUN];
+    sbf_pick picks[SBF_RUN];
     size_t total = 0;
     for (size_t at = 0; at < count;) {
         size_t run = sbf_at_most(count - at, SBF_RUN);
         int status = hash_run(filter, batch, at, &run, digests);
         struct sbf_stages stages = sbf_stages_of(filter);
-        filter->probes->sift(stages.at, stages.count, digests, run, memset(held, 0, sizeof held));
+        sbf_pick_all(picks);
+        size_t absent =
+            filter->probes->sift(stages.at, stages.count, digests, picks, run, total > at / 4);
         /* The key that could not be hashed gets the answer of scalebloom_has. */
-        if (status)
-            held[run++] = status == SCALEBLOOM_EMISMATCH;
-        /* Over the whole array, whose fixed length lets the compiler vectorise the sum. */
-        unsigned hits = 0;
-        for (size_t i = 0; i < SBF_RUN; i++)
-            hits += ((const unsigned char *)held)[i];
-        total += hits;
-        if (found)
-            memcpy(found + at, held, run);
+        if (status == SCALEBLOOM_EINVAL)
+            picks[absent++] = (sbf_pick)run;
+        run += status != 0;
+        if (found) {
+            memset(found + at, true, run);
+            for (size_t i = 0; i < absent; i++)
+                found[at + picks[i]] = false;
+        }
+        total += run - absent;
         at += run;
     }
     return total;

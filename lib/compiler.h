@@ -10,6 +10,14 @@
 #define SBF_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define SBF_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Tells the CPU that this is a spin loop. */
+static inline void sbf_pause(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#endif
+}
+
 static inline uint64_t sbf_round_up(uint64_t value, uint64_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

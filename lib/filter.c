@@ -8,7 +8,7 @@
 enum {
     TABLE_GROWTH = 4,
     /* An add holds the lock for a microsecond or so, far less than going to sleep takes. */
-    LOCK_SPINS = 2000,
+    LOCK_SPINS = 500,
 };
 
 static size_t handle_size(const struct sbf_hash *hash)
@@ -141,9 +141,11 @@ void sbf_lock(const scalebloom *filter)
 {
     if (!filter->lock)
         return;
-    for (int spin = 0; spin < LOCK_SPINS; spin++)
+    for (int spin = 0; spin < LOCK_SPINS; spin++) {
         if (pthread_mutex_trylock(filter->lock) == 0)
             return;
+        sbf_pause();
+    }
     pthread_mutex_lock(filter->lock);
 }
 

@@ -12,9 +12,9 @@ SBF_INLINE uint64_t sbf_room(const scalebloom *filter, const struct sbf_stage *s
     return sbf_grows(&filter->settings) ? 0 : UINT64_MAX;
 }
 
-/* Adds up to SBF_RUN digests in order. The first `*done` are in, and held[i] says of each of those
- * whether it was there before. */
-int sbf_insert(scalebloom *filter, const scalebloom_digest *digests, size_t count, bool *held,
-               size_t *done);
+/* Adds the first `*count` digests in order; `picks` counts up from 0, and is used up. On failure
+ * `*count` is lowered to those that are in. `is_new` may be NULL. */
+int sbf_insert(scalebloom *filter, const scalebloom_digest *digests, sbf_pick *picks, size_t *count,
+               bool *is_new);
 
 #endif

@@ -50,7 +50,7 @@ lib_libcore_la_SOURCES = \
 kernel_sources = \
 	lib/kernel/avx2.c \
 	lib/kernel/avx512.c \
-	lib/kernel/body.h \
+	lib/kernel/body.h lib/kernel/many.h lib/kernel/one.h \
 	lib/kernel/cpu.h \
 	lib/kernel/kernel.c lib/kernel/kernel.h \
 	lib/kernel/neon.c \

@@ -13,27 +13,20 @@ SBF_INLINE bool has(const scalebloom *filter, scalebloom_digest digest)
 
 static __attribute__((noinline)) int add_as_run(scalebloom *filter, scalebloom_digest digest)
 {
-    bool held = false;
-    size_t done = 0;
-    int status = sbf_insert(filter, &digest, 1, &held, &done);
-    return status ? status : !held;
+    bool is_new = false;
+    int status = sbf_insert(filter, &digest, &(sbf_pick){0}, &(size_t){1}, &is_new);
+    return status ? status : is_new;
 }
 
 SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
 {
     if (filter->read_only)
         return SCALEBLOOM_EREADONLY;
-    if (filter->lock)
+    struct sbf_stages stages = sbf_stages_of(filter);
+    struct sbf_stage *open = stages.at + atomic_load_explicit(&filter->open, memory_order_relaxed);
+    if (filter->lock || !sbf_room(filter, open))
         return add_as_run(filter, digest);
-    if (has(filter, digest))
-        return 0;
-    struct sbf_stage *stage =
-        sbf_stages_of(filter).at + atomic_load_explicit(&filter->open, memory_order_relaxed);
-    if (!sbf_room(filter, stage))
-        return add_as_run(filter, digest);
-    stage->count++;
-    filter->probes->set(stage, digest);
-    return 1;
+    return filter->probes->add(stages.at, stages.count, digest, open);
 }
 
 __attribute__((flatten)) int scalebloom_add(scalebloom *filter, const void *key, size_t size)

@@ -80,8 +80,8 @@ static void compare(uint32_t scheme, uint32_t kernel, uint64_t seed)
                                   .kernel = SCALEBLOOM_KERNEL_PORTABLE,
                                   .tightening = 0.95};
     options.growth = growths[next_random(&random) % LENGTH(growths)];
-    /* Shards make stages large enough to be prefetched. */
-    options.shards = seed % 3 ? 1 : 100;
+    /* Shards make stages of megabytes, which batches treat differently. */
+    options.shards = seed % 8 == 1 && options.growth > 1.5 ? 1000 : 1;
     bool is_fixed = seed % 5 == 0 || scheme == SCALEBLOOM_SCHEME_BLOOMJ;
     scalebloom *reference = (is_fixed ? fixed : growing)(n, epsilon, &options);
     options.kernel = kernel;

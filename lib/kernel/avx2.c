@@ -6,15 +6,21 @@
 
 #define KERNEL_TARGET SBF_CPU_TARGET("avx2,bmi2")
 
+/* Inverted, with a clear bit in each lane, so that a test can OR straight from memory. */
 typedef struct {
     __m256i front, back;
 } line_mask;
+
+SBF_INLINE KERNEL_TARGET __m256i inverse(__m256i vector)
+{
+    return _mm256_xor_si256(vector, _mm256_set1_epi8(-1));
+}
 
 SBF_INLINE KERNEL_TARGET __m256i half_mask(uint64_t picks, __m256i shifts)
 {
     __m256i shifted = _mm256_srlv_epi64(_mm256_set1_epi64x((long long)picks), shifts);
     __m256i positions = _mm256_and_si256(shifted, _mm256_set1_epi64x(SBF_LANE_BITS - 1));
-    return _mm256_sllv_epi64(_mm256_set1_epi64x(1), positions);
+    return inverse(_mm256_sllv_epi64(_mm256_set1_epi64x(1), positions));
 }
 
 SBF_INLINE KERNEL_TARGET line_mask mask_of(uint64_t picks)
@@ -34,15 +40,16 @@ SBF_INLINE KERNEL_TARGET __m256i load(const unsigned char *half, bool shared)
 
 SBF_INLINE KERNEL_TARGET bool line_covers(const unsigned char *line, line_mask mask, bool shared)
 {
-    __m256i missing = _mm256_or_si256(_mm256_andnot_si256(load(line, shared), mask.front),
-                                      _mm256_andnot_si256(load(line + 32, shared), mask.back));
-    return _mm256_testz_si256(missing, missing);
+    __m256i both = _mm256_and_si256(_mm256_or_si256(mask.front, load(line, shared)),
+                                    _mm256_or_si256(mask.back, load(line + 32, shared)));
+    return _mm256_testc_si256(both, _mm256_set1_epi8(-1));
 }
 
 SBF_INLINE KERNEL_TARGET void line_set(unsigned char *line, line_mask mask, bool shared)
 {
-    _mm256_storeu_si256((void *)line, _mm256_or_si256(load(line, shared), mask.front));
-    _mm256_storeu_si256((void *)(line + 32), _mm256_or_si256(load(line + 32, shared), mask.back));
+    _mm256_storeu_si256((void *)line, _mm256_or_si256(load(line, shared), inverse(mask.front)));
+    _mm256_storeu_si256((void *)(line + 32),
+                        _mm256_or_si256(load(line + 32, shared), inverse(mask.back)));
 }
 
 #include "kernel/body.h"

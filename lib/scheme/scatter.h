@@ -64,35 +64,44 @@ static bool has(const struct sbf_stage *stages, size_t stage_count, scalebloom_d
     return false;
 }
 
-static void set(const struct sbf_stage *stage, scalebloom_digest digest)
+static int add(const struct sbf_stage *stages, size_t stage_count, scalebloom_digest digest,
+               struct sbf_stage *open)
 {
-    test_and_set(stage, digest);
+    if (has(stages, stage_count, digest))
+        return 0;
+    test_and_set(open, digest);
+    open->count++;
+    return 1;
 }
 
-static void sift(const struct sbf_stage *stages, size_t stage_count,
-                 const scalebloom_digest *digests, size_t count, bool *held)
+SBF_INLINE size_t visit(const struct sbf_stage *stage, const scalebloom_digest *digests,
+                        sbf_pick *picks, size_t count, bool setting)
 {
-    while (stage_count) {
-        const struct sbf_stage *stage = &stages[--stage_count];
-        for (size_t i = 0; i < count; i++) {
-            if (i + AHEAD < count)
-                prefetch(stage, digests[i + AHEAD], LIKELY_POSITIONS);
-            held[i] = held[i] || stage_has(stage, digests[i]);
-        }
+    size_t absent = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            prefetch(stage, digests[picks[i + AHEAD]], setting ? stage->hashes : LIKELY_POSITIONS);
+        sbf_pick pick = picks[i];
+        picks[absent] = pick;
+        absent += !(setting ? test_and_set(stage, digests[pick]) : stage_has(stage, digests[pick]));
     }
+    return absent;
+}
+
+static size_t sift(const struct sbf_stage *stages, size_t stage_count,
+                   const scalebloom_digest *digests, sbf_pick *picks, size_t count,
+                   bool expect_hits)
+{
+    (void)expect_hits;
+    while (stage_count)
+        count = visit(&stages[--stage_count], digests, picks, count, false);
+    return count;
 }
 
 static size_t insert(const struct sbf_stage *stage, const scalebloom_digest *digests,
-                     const uint16_t *picks, size_t count, bool *held)
+                     sbf_pick *picks, size_t count)
 {
-    size_t added = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            prefetch(stage, digests[picks[i + AHEAD]], stage->hashes);
-        held[picks[i]] = test_and_set(stage, digests[picks[i]]);
-        added += !held[picks[i]];
-    }
-    return added;
+    return visit(stage, digests, picks, count, true);
 }
 
-static const struct sbf_probes probes = {has, set, sift, insert};
+static const struct sbf_probes probes = {has, add, sift, insert};
