@@ -7,11 +7,18 @@ include_HEADERS = include/scalebloom.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = scalebloom.pc
 
-EXTRA_DIST =
+EXTRA_DIST = README.md scripts
 CLEANFILES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 
 include lib/local.mk
+include tools/local.mk
+include examples/local.mk
 include tests/local.mk
 include bench/local.mk
+include doc/local.mk
+
+.PHONY: bench bench-command check-large coverage doc examples
+coverage:
+	$(abs_top_srcdir)/scripts/coverage

@@ -4,7 +4,7 @@ AC_CONFIG_SRCDIR([include/scalebloom.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall tar-ustar])
+AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age, which is not the release number. See doc/maintaining.md.
@@ -53,8 +53,19 @@ AM_CONDITIONAL([INTEROP], [test "$enable_interop" = yes])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+saved_LIBS=$LIBS
+AC_SEARCH_LIBS([dlvsym], [dl], [can_dlopen=$enable_shared], [can_dlopen=no])
+AC_SUBST([DL_LIBS], [$LIBS])
+LIBS=$saved_LIBS
+AS_IF([test "$can_dlopen" = yes], [AC_DEFINE([CAN_DLOPEN], [1], [Test the library as a plugin.])])
+AM_CONDITIONAL([CAN_DLOPEN], [test "$can_dlopen" = yes])
+
 AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])
 AM_CONDITIONAL([HAVE_SIMDE], [test "$have_simde" = yes])
+
+AC_CHECK_PROGS([DOXYGEN], [doxygen], [no])
+AM_CONDITIONAL([HAVE_DOXYGEN], [test "$DOXYGEN" != no])
+AM_CONDITIONAL([SHIPPED_MAN3], [test -d "$srcdir/doc/man3"])
 
 AC_CHECK_LIB([bloom], [bloom_init], [have_libbloom=yes], [have_libbloom=no])
 AS_IF([test "$have_libbloom" = yes], [AC_DEFINE([HAVE_LIBBLOOM], [1], [Benchmark libbloom.])])
@@ -80,5 +91,6 @@ AC_MSG_NOTICE([
   JSON and foreign formats    $enable_interop
   tests (Check)               $have_check
   emulated kernels (SIMDe)    $have_simde
+  reference (Doxygen)         $DOXYGEN
   benchmark's libbloom        $have_libbloom
   benchmark's Boost.Bloom     $with_boost])

@@ -52,6 +52,7 @@ struct contender {
 extern const struct contender ours_single, ours_batch, libbloom_single, boost_single, boost_bulk;
 
 void bench_speed(size_t min_keys, size_t max_keys);
+void bench_growth(void);
 void bench_threads(void);
 void bench_costs(size_t max_keys);
 void bench_files(void);

@@ -4,13 +4,24 @@ bench_bench_SOURCES = \
 	bench/bench.h \
 	bench/costs.c \
 	bench/files.c \
+	bench/growth.c \
 	bench/main.c \
 	bench/ours.c \
 	bench/speed.c \
 	bench/threads.c
 bench_bench_LDADD = libscalebloom.la -lm
-EXTRA_DIST += bench/boost.cpp
-CLEANFILES += bench/bench
+EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/report.py
+CLEANFILES += bench/bench bench/*.svg bench/*.tsv
+
+bench: bench/bench$(EXEEXT)
+	@echo "Running the benchmark. In full it takes about 20 minutes and 6 GB of memory."
+	bench/bench $(BENCH_ARGS) >bench/library.tsv
+	python3 -B $(top_srcdir)/bench/report.py bench/library.tsv bench
+
+bench-command: scalebloom$(EXEEXT)
+	$(MKDIR_P) bench
+	$(LIBTOOL) --mode=execute python3 -B $(top_srcdir)/bench/command.py scalebloom $(BENCH_ARGS) >bench/command.tsv
+	python3 -B $(top_srcdir)/bench/report.py bench/command.tsv bench
 
 if HAVE_LIBBLOOM
 bench_bench_SOURCES += bench/libbloom.c

@@ -1,4 +1,4 @@
-/* Usage: bench [speed|threads|costs|files|all [MAX_KEYS [MIN_KEYS]]] */
+/* Usage: bench [speed|growth|threads|costs|files|all [MAX_KEYS [MIN_KEYS]]] */
 #include "bench.h"
 
 #include <stdio.h>
@@ -82,6 +82,8 @@ int main(int argc, char **argv)
 
     if (chosen(choice, "speed"))
         bench_speed(min_keys, max_keys);
+    if (chosen(choice, "growth"))
+        bench_growth();
     if (chosen(choice, "threads"))
         bench_threads();
     if (chosen(choice, "costs"))

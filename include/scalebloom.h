@@ -23,8 +23,7 @@ extern "C" {
 /** @endcond */
 
 /**
- * @defgroup scalebloom scalebloom
- * @brief a Bloom filter that grows and keeps its false-positive rate
+ * @defgroup scalebloom A Bloom filter that grows and keeps its false-positive rate
  *
  * A filter is a set that answers "certainly not" or "probably". It is a chain of stages: stage i
  * holds `ceil(n * growth^i)` keys at a false-positive target of
@@ -104,8 +103,7 @@ SCALEBLOOM_API const char *scalebloom_version(void);
 
 /**
  * @}
- * @defgroup scalebloom_creating scalebloom_creating
- * @brief make, copy, clear and free filters
+ * @defgroup scalebloom_creating Make, copy, clear and free filters
  * @{
  */
 
@@ -306,8 +304,7 @@ SCALEBLOOM_API int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uin
 
 /**
  * @}
- * @defgroup scalebloom_keys scalebloom_keys
- * @brief add keys to a filter and look them up
+ * @defgroup scalebloom_keys Add keys to a filter and look them up
  *
  * A filter keeps no pointer to a key. A key is invalid when its data is NULL and its size is not
  * 0, when its offsets run backward, or when it has 2 GiB or more in the distillate scheme. Adding
@@ -444,8 +441,7 @@ SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_
 
 /**
  * @}
- * @defgroup scalebloom_inspecting scalebloom_inspecting
- * @brief read a filter's settings, size and rate
+ * @defgroup scalebloom_inspecting Read a filter's settings, size and rate
  *
  * The calls that return a number or a truth value cannot fail, and none of these allocates.
  * @{
@@ -605,8 +601,7 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
 
 /**
  * @}
- * @defgroup scalebloom_uniting scalebloom_uniting
- * @brief unite filters and keep their rate
+ * @defgroup scalebloom_uniting Unite filters and keep their rate
  *
  * ORing two full stages wrecks their rate, so a union keeps such stages side by side, and takes
  * the highest rate that the caller accepts: `max_rate`. 0 means the larger of the two epsilons.
@@ -662,8 +657,7 @@ SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
 
 /**
  * @}
- * @defgroup scalebloom_files scalebloom_files
- * @brief store filters and read them back
+ * @defgroup scalebloom_files Store filters and read them back
  *
  * A filter that is read back from the native format goes on growing and uniting exactly as the one
  * that was written would have. Reading looks only at the handle options. A filter that was made

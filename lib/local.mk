@@ -64,4 +64,4 @@ libscalebloom_la_LIBADD = lib/libcore.la
 libscalebloom_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/libscalebloom.map
 EXTRA_libscalebloom_la_DEPENDENCIES = lib/libscalebloom.map
-EXTRA_DIST += lib/libscalebloom.map
+EXTRA_DIST += lib/libscalebloom.abi lib/libscalebloom.map

@@ -1,17 +1,27 @@
 TESTS = $(test_programs)
 check_PROGRAMS += $(test_programs)
 test_programs =
-AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)';
-EXTRA_DIST += tests/fuzz tests/golden tests/vectors
+LOG_COMPILER = $(EMULATOR)
+AM_TESTS_ENVIRONMENT = \
+	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)';
+EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/run-page tests/vectors
+
+installcheck-local:
+	CC='$(CC)' PATH="$(bindir):$$PATH" PKG_CONFIG_PATH="$(pkgconfigdir):$$PKG_CONFIG_PATH" \
+		LD_LIBRARY_PATH='$(libdir)' $(top_srcdir)/tests/installed $(abs_top_srcdir)/examples
 
 if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
+	tests/test_command \
 	tests/test_damage \
+	tests/test_dedup \
+	tests/test_docs \
 	tests/test_filter \
 	tests/test_golden \
 	tests/test_hashing \
 	tests/test_kernels \
+	tests/test_manuals \
 	tests/test_memory \
 	tests/test_save \
 	tests/test_sequences \
@@ -29,16 +39,33 @@ check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = \
 	tests/files.c tests/files.h \
 	tests/reseal.c tests/reseal.h \
+	tests/runner.c \
+	tests/shell.c tests/shell.h \
 	tests/support.c tests/support.h
 tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
 tests_libsupport_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS)
+
+if CAN_DLOPEN
+test_programs += tests/test_plugin
+tests_test_plugin_LDADD = tests/libsupport.la $(CHECK_LIBS) $(DL_LIBS)
+endif
 
 if INTEROP
 test_programs += tests/test_interop
 endif
 
+# The tests reach the built programs through these, which put $EMULATOR in front for a cross build.
+check_SCRIPTS = tests/bin/scalebloom
+tests/bin/scalebloom: Makefile
+	$(AM_V_GEN)$(MKDIR_P) tests/bin && for program in $(bin_PROGRAMS) $(example_programs); do \
+		launcher=tests/bin/$${program##*/}; \
+		printf '#!/bin/sh\nexec $$EMULATOR "$$BUILD_DIR/%s" "$$@"\n' $$program >$$launcher; \
+		chmod +x $$launcher; \
+	done
+CLEANFILES += tests/bin/*
+
 check_PROGRAMS += tests/test_large
-check-large: tests/test_large
+check-large: tests/test_large$(EXEEXT)
 	tests/test_large
 
 tests_test_solver_SOURCES = tests/test_solver.c $(kernel_sources)

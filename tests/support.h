@@ -1,4 +1,4 @@
-/* What the test programs share. Each is a file of TEST()s, and support.c has their main. */
+/* What the test programs share. Each is a file of TEST()s, and runner.c has their main. */
 #ifndef SUPPORT_H
 #define SUPPORT_H
 

@@ -155,6 +155,29 @@ TEST(the_two_initialisers_agree)
     ck_assert_int_eq(scalebloom_options_init(NULL, sizeof by_call), SCALEBLOOM_EINVAL);
 }
 
+/* The ABI check sees types and symbols, but not these numbers, which programs compile in. */
+TEST(the_constants_are_frozen)
+{
+    const int codes[] = {SCALEBLOOM_OK,        SCALEBLOOM_EINVAL,    SCALEBLOOM_ENOMEM,
+                         SCALEBLOOM_ELIMIT,    SCALEBLOOM_EMISMATCH, SCALEBLOOM_ERATE,
+                         SCALEBLOOM_EREADONLY, SCALEBLOOM_EIO,       SCALEBLOOM_ETRUNCATED,
+                         SCALEBLOOM_ECHECKSUM, SCALEBLOOM_EVERSION,  SCALEBLOOM_EFORMAT,
+                         SCALEBLOOM_ECORRUPT,  SCALEBLOOM_ENOTSUP,   SCALEBLOOM_ESPACE};
+    const int flags[] = {SCALEBLOOM_FIRST_STAGE_RATE, SCALEBLOOM_CONCURRENT, SCALEBLOOM_NO_VERIFY,
+                         SCALEBLOOM_WITHOUT_HASHER};
+    const char *names[] = {"blocked portable native", "classic avx2 json", "distillate avx512 dstl",
+                           "bloomj neon bloomj"};
+    for (int i = 0; i < (int)LENGTH(codes); i++)
+        ck_assert_int_eq(codes[i], -i);
+    for (int i = 0; i < 4; i++) {
+        char text[64];
+        (void)snprintf(text, sizeof text, "%s %s %s", scalebloom_scheme_name(i + 1),
+                       scalebloom_kernel_name(i + 1), scalebloom_format_name(i + 1));
+        ck_assert_str_eq(text, names[i]);
+        ck_assert_int_eq(flags[i], 1 << i);
+    }
+}
+
 TEST(growable_structs_have_no_padding)
 {
     ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 40);

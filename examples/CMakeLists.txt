@@ -1,0 +1,9 @@
+# Builds the first example against an installed library: cmake -B build && cmake --build build
+cmake_minimum_required(VERSION 3.13)
+project(first C)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SCALEBLOOM REQUIRED IMPORTED_TARGET scalebloom)
+
+add_executable(first first.c)
+target_link_libraries(first PRIVATE PkgConfig::SCALEBLOOM)

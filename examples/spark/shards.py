@@ -1,0 +1,69 @@
+"""Builds one filter across a Spark cluster, then filters a second data set with it.
+
+Usage: spark-submit --py-files scalebloom.py shards.py OUT [KEYS [PARTITIONS]]
+"""
+
+import sys
+from collections.abc import Iterator
+from itertools import compress, islice
+
+from pyspark import SparkContext
+from scalebloom import Filter
+
+EPSILON = 0.01
+BATCH = 65536
+
+
+def key_of(number: int) -> bytes:
+    return b"user-%d" % number
+
+
+def batches(keys: Iterator[bytes]) -> Iterator[list[bytes]]:
+    while batch := list(islice(keys, BATCH)):
+        yield batch
+
+
+def fill_shard(keys: Iterator[bytes], shards: int) -> list[bytes]:
+    shard = Filter.create(10_000, EPSILON, shards)
+    for batch in batches(keys):
+        shard.add(batch)
+    return [shard.to_bytes()]
+
+
+def unite(left: bytes, right: bytes) -> bytes:
+    both = Filter.from_bytes(left)
+    both.merge(Filter.from_bytes(right))
+    return both.to_bytes()
+
+
+def probably_held(keys: Iterator[bytes], stored: bytes) -> Iterator[bytes]:
+    known = Filter.from_bytes(stored)
+    for batch in batches(keys):
+        yield from compress(batch, known.has(batch))
+
+
+def main(out: str, keys: str = "10000000", partitions: str = "16") -> None:
+    count, shards = int(keys), int(partitions)
+    spark = SparkContext(appName="scalebloom shards")
+    spark.setLogLevel("WARN")
+    members = spark.range(0, count, numSlices=shards).map(key_of)
+    strangers = spark.range(count, 2 * count, numSlices=shards).map(key_of)
+
+    stored = members.mapPartitions(lambda part: fill_shard(part, shards)).treeReduce(unite)
+    united = Filter.from_bytes(stored)
+    united.save(out)
+    print(f"{count} keys in {shards} shards: {united.stages()} stages, {len(stored)} bytes")
+
+    shared = spark.broadcast(stored)
+    held, passed = (
+        data.mapPartitions(lambda part: probably_held(part, shared.value)).count()
+        for data in (members, strangers)
+    )
+    spark.stop()
+    print(f"{count - held} false negatives")
+    print(f"{passed / count:.3%} false positives, of {EPSILON:.0%} allowed")
+    sys.exit(held != count or passed > EPSILON * count)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
