@@ -70,14 +70,16 @@ def compare(ours: str, count: int) -> None:
     lines = Path("lines")
     write_lines(lines, count)
     n = str(count // 2)
+    create_ours = [ours, "create", "--force", "-n", n, "-e", "1%", "f"]
+    create_theirs = ["bloom", "create", "-n", n, "-p", "0.01", "b"]
     race(
         [
             Entry("dedup", [ours, "dedup"]),
             Entry("dedup -f", [ours, "dedup", "-f", "seen"], ["rm", "-f", "seen"]),
             Entry("mawk", ["mawk", "!seen[$0]++"]),
             Entry("sort -u", ["sort", "-u"]),
-            Entry("add", [ours, "add", "f"], [ours, "create", "--force", "-n", n, "-e", "1%", "f"]),
-            Entry("bloom insert", ["bloom", "insert", "b"], ["bloom", "create", "-n", n, "-p", "0.01", "b"]),
+            Entry("add", [ours, "add", "f"], create_ours),
+            Entry("bloom insert", ["bloom", "insert", "b"], create_theirs),
             Entry("check", [ours, "check", "f"]),
             Entry("bloom check", ["bloom", "check", "b"]),
         ],

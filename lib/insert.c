@@ -61,7 +61,10 @@ static int place(scalebloom *filter, struct pending *keys, size_t sifted)
 int sbf_insert(scalebloom *filter, const scalebloom_digest *digests, sbf_pick *picks, size_t *count,
                bool *is_new)
 {
-    struct pending keys = {digests, picks, *count, is_new ? memset(is_new, 0, *count) : NULL};
+    if (is_new)
+        memset(is_new, false, *count);
+    struct pending keys = {.digests = digests, .count = *count, .is_new = is_new};
+    keys.picks = picks;
     size_t closed = atomic_load_explicit(&filter->open, memory_order_acquire);
     /* Most of an add is this lookup, which threads do side by side. They take in the open stage
      * too, so that its lines are in cache while the lock is held, and repeats need no lock. */

@@ -82,8 +82,8 @@ TEST(the_filter_of_slices_runs_its_demonstration)
 TEST(distillate_creates_adds_and_reports)
 {
     scalebloom *seen = growing(1000, 0.01, OPTIONS(DISTILLATE));
-    ck_assert(add_text(seen, "alice") == 1 && add_text(seen, "alice") == 0 &&
-              has_text(seen, "alice"));
+    ck_assert_int_eq(add_text(seen, "alice"), 1);
+    ck_assert(add_text(seen, "alice") == 0 && has_text(seen, "alice"));
     ck_assert(scalebloom_count(seen) == 1 && scalebloom_capacity(seen) == 1000 &&
               scalebloom_stages(seen) == 1);
     ck_assert(scalebloom_bits(seen) == 13534 && scalebloom_bits_per_key(seen) == 13.534 &&

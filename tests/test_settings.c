@@ -150,7 +150,7 @@ TEST(the_two_initialisers_agree)
     scalebloom_options by_call;
     memset(&by_call, 0xff, sizeof by_call);
     assert_ok(scalebloom_options_init(&by_call, sizeof by_call));
-    ck_assert_mem_eq(&by_macro, &by_call, sizeof by_call);
+    ck_assert(memcmp((char *)&by_macro, (char *)&by_call, sizeof by_call) == 0);
     ck_assert_int_eq(scalebloom_options_init(&by_call, 1), SCALEBLOOM_EINVAL);
     ck_assert_int_eq(scalebloom_options_init(NULL, sizeof by_call), SCALEBLOOM_EINVAL);
 }

@@ -199,7 +199,8 @@ TEST_LOOP(a_view_answers_at_any_alignment_and_cannot_be_changed, 2 * SCHEMES)
 {
     scalebloom *filter = add_range(of_scheme(_i / 2 + 1, 500, 0.01), 0, 1000);
     struct bytes bytes = bytes_of(filter, 0);
-    unsigned char *shifted = (unsigned char *)malloc(bytes.size + 8) + _i % 7 + 1;
+    unsigned char *block = malloc(bytes.size + 8);
+    unsigned char *shifted = block + _i % 7 + 1;
     memcpy(shifted, bytes.data, bytes.size);
     const scalebloom_options *options =
         _i % 2 ? OPTIONS(.flags = SCALEBLOOM_CONCURRENT, .kernel = SCALEBLOOM_KERNEL_PORTABLE)
@@ -216,7 +217,7 @@ TEST_LOOP(a_view_answers_at_any_alignment_and_cannot_be_changed, 2 * SCHEMES)
     assert_same_bytes(bytes, bytes_of(out, 0));
     assert_goes_on_alike(filter, copy_of(out));
     scalebloom_free(out);
-    free(shifted - _i % 7 - 1);
+    free(block);
 }
 
 TEST(a_map_outlives_its_files_replacement_and_verifies_unless_told_not_to)

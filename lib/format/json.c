@@ -15,7 +15,7 @@ static size_t bom_size(const struct sbf_source *source)
 static bool recognises(const struct sbf_source *source)
 {
     for (size_t i = bom_size(source); i < source->head_size; i++)
-        if (!memchr(" \t\r\n", source->head[i], 4))
+        if (!source->head[i] || !strchr(" \t\r\n", source->head[i]))
             return source->head[i] == '{';
     return true;
 }

@@ -24,9 +24,10 @@
 /* Reads a vector that another thread may be writing. C has no atomic that wide, and a plain load
  * would be a data race, so the instruction is named. A torn read is harmless: bits are only ever
  * set, so each byte is seen as it was or as it will be. */
-#define SBF_CPU_LOAD_SHARED(instruction, class, vector, address) \
-    __asm__ volatile(instruction                                 \
-                     : "=" class(vector)                         \
+#define SBF_CPU_LOAD_SHARED(instruction, class, vector, address)                   \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): asm takes only bare literals */ \
+    __asm__ volatile(instruction                                                   \
+                     : "=" class(vector)                                           \
                      : "m"(*(const unsigned char(*)[sizeof(vector)])(address)))
 
 #endif
