@@ -60,7 +60,9 @@ LIBS=$saved_LIBS
 AS_IF([test "$can_dlopen" = yes], [AC_DEFINE([CAN_DLOPEN], [1], [Test the library as a plugin.])])
 AM_CONDITIONAL([CAN_DLOPEN], [test "$can_dlopen" = yes])
 
-AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])
+# The vector kernels are for little-endian CPUs, and SIMDe keeps the host's byte order.
+AC_C_BIGENDIAN([have_simde=no],
+  [AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])])
 AM_CONDITIONAL([HAVE_SIMDE], [test "$have_simde" = yes])
 
 AC_CHECK_PROGS([DOXYGEN], [doxygen], [no])
