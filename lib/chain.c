@@ -29,12 +29,9 @@ int sbf_chain_check_room(const scalebloom *filter, size_t stage_count, uint64_t 
     if (total > SCALEBLOOM_MAX_STAGES)
         return SBF_FAIL(error, SCALEBLOOM_ELIMIT, "%zu stages are past the limit of %d", total,
                         SCALEBLOOM_MAX_STAGES);
-    size_t max_bytes = filter->options.max_bytes;
-    uint64_t needed = max_bytes ? bytes_with(filter, stage_count, bytes) : 0;
-    if (needed > max_bytes)
-        return SBF_FAIL(error, SCALEBLOOM_ELIMIT, "max_bytes is %zu, and the filter needs %" PRIu64,
-                        max_bytes, needed);
-    return 0;
+    if (!filter->options.max_bytes)
+        return 0;
+    return sbf_options_check_bytes(&filter->options, bytes_with(filter, stage_count, bytes), error);
 }
 
 /* The filter's table if it has that many free slots, else a larger copy that no one sees yet. */
@@ -175,11 +172,8 @@ int sbf_chain_copy(scalebloom **out, const scalebloom *filter, scalebloom_error 
     return sbf_filter_finish(out, copy, status);
 }
 
-int scalebloom_clear(scalebloom *filter)
+void sbf_chain_clear(scalebloom *filter)
 {
-    int status = sbf_filter_check_writable(filter, NULL);
-    if (status)
-        return status;
     struct sbf_table *table = filter->table;
     struct sbf_stage *first = &table->stages[0];
     size_t end = table->count;
@@ -190,5 +184,4 @@ int scalebloom_clear(scalebloom *filter)
     filter->budget = sbf_budget_start(&filter->settings);
     sbf_budget_spend(&filter->settings, &filter->budget, first->target);
     filter->open = 0;
-    return 0;
 }

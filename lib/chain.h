@@ -31,10 +31,19 @@ void sbf_chain_reopen(scalebloom *filter);
 
 int sbf_chain_copy(scalebloom **out, const scalebloom *filter, scalebloom_error *error);
 
+/* Frees every stage but the first, and empties that. */
+void sbf_chain_clear(scalebloom *filter);
+
 /* The chance that one of two independent tests passes. */
 static inline double sbf_either_rate(double a, double b)
 {
     return a + b * (1 - a);
+}
+
+/* A stage's whole rate: that of its bits, and that of meeting the digest of one of its keys. */
+static inline double sbf_stage_rate(const scalebloom *filter, double of_bits, uint64_t count)
+{
+    return sbf_either_rate(of_bits, sbf_hash_floor(&filter->hash, (double)count));
 }
 
 #endif

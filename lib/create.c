@@ -1,7 +1,9 @@
-/* From a caller's settings to a new filter, or to what one would cost. */
+/* The calls that make, copy, clear and free filters, and tell what one would cost. */
 #include "chain.h"
 #include "error.h"
+#include "lock.h"
 #include "scheme/textbook.h"
+#include "settings.h"
 
 #include <inttypes.h>
 
@@ -135,6 +137,19 @@ int scalebloom_copy(scalebloom **out, const scalebloom *filter, scalebloom_error
     int status = sbf_chain_copy(out, filter, error);
     sbf_unlock(filter);
     return status;
+}
+
+int scalebloom_clear(scalebloom *filter)
+{
+    int status = sbf_filter_check_writable(filter, NULL);
+    if (!status)
+        sbf_chain_clear(filter);
+    return status;
+}
+
+void scalebloom_free(scalebloom *filter)
+{
+    sbf_filter_free(filter);
 }
 
 int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uint64_t n, double epsilon,

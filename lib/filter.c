@@ -6,9 +6,7 @@
 #include <sys/mman.h>
 
 enum {
-    TABLE_GROWTH = 4,
-    /* An add holds the lock for a microsecond or so, far less than going to sleep takes. */
-    LOCK_SPINS = 500,
+    TABLE_GROWTH = 4
 };
 
 static size_t handle_size(const struct sbf_hash *hash)
@@ -100,12 +98,12 @@ void sbf_filter_make_view(scalebloom *filter)
 int sbf_filter_finish(scalebloom **out, scalebloom *filter, int status)
 {
     if (status)
-        scalebloom_free(filter);
+        sbf_filter_free(filter);
     *out = status ? NULL : filter;
     return status;
 }
 
-void scalebloom_free(scalebloom *filter)
+void sbf_filter_free(scalebloom *filter)
 {
     if (!filter)
         return;
@@ -135,38 +133,4 @@ int sbf_filter_check_writable(const scalebloom *filter, scalebloom_error *error)
         return SBF_FAIL(error, SCALEBLOOM_EREADONLY,
                         "the filter is a read-only view; change a copy of it");
     return 0;
-}
-
-void sbf_lock(const scalebloom *filter)
-{
-    if (!filter->lock)
-        return;
-    for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        if (pthread_mutex_trylock(filter->lock) == 0)
-            return;
-        sbf_pause();
-    }
-    pthread_mutex_lock(filter->lock);
-}
-
-void sbf_unlock(const scalebloom *filter)
-{
-    if (filter->lock)
-        pthread_mutex_unlock(filter->lock);
-}
-
-/* In address order, so that two threads with the same pair cannot deadlock. */
-void sbf_lock_pair(const scalebloom *a, const scalebloom *b)
-{
-    bool a_first = (uintptr_t)a < (uintptr_t)b;
-    sbf_lock(a_first ? a : b);
-    if (a != b)
-        sbf_lock(a_first ? b : a);
-}
-
-void sbf_unlock_pair(const scalebloom *a, const scalebloom *b)
-{
-    sbf_unlock(a);
-    if (a != b)
-        sbf_unlock(b);
 }

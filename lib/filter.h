@@ -1,4 +1,4 @@
-/* The handle, and the lock that its writers share. */
+/* The handle: what is in it, and its lifetime. */
 #ifndef SBF_FILTER_H
 #define SBF_FILTER_H
 
@@ -56,10 +56,12 @@ static inline size_t sbf_table_size(size_t slots)
 /* Tables come in sizes of 1, 4, 16 and so on. */
 size_t sbf_table_slots(size_t stage_count);
 
-/* A handle with no stages yet. scalebloom_free takes it in that state. */
+/* A handle with no stages yet. sbf_filter_free takes it in that state. */
 int sbf_filter_new(scalebloom **out, const struct sbf_settings *settings,
                    const struct sbf_hash *hash, const struct sbf_handle_options *options,
                    scalebloom_error *error);
+
+void sbf_filter_free(scalebloom *filter);
 
 /* Makes a handle with no stages yet into a view. */
 void sbf_filter_make_view(scalebloom *filter);
@@ -72,11 +74,5 @@ uint64_t sbf_filter_overhead(const struct sbf_hash *hash, uint32_t flags, size_t
 
 /* Fails unless the filter is there and is not a view. */
 int sbf_filter_check_writable(const scalebloom *filter, scalebloom_error *error);
-
-/* These do nothing to a filter that has no lock. A pair may be one filter twice. */
-void sbf_lock(const scalebloom *filter);
-void sbf_unlock(const scalebloom *filter);
-void sbf_lock_pair(const scalebloom *a, const scalebloom *b);
-void sbf_unlock_pair(const scalebloom *a, const scalebloom *b);
 
 #endif

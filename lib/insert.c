@@ -1,6 +1,7 @@
 #include "insert.h"
 
 #include "chain.h"
+#include "lock.h"
 
 /* The keys that are still to be placed, and that no stage is known to hold. */
 struct pending {

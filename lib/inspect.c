@@ -1,5 +1,7 @@
 /* The calls that only look at a filter. */
 #include "chain.h"
+#include "error.h"
+#include "lock.h"
 #include "sized.h"
 
 struct totals {
@@ -69,8 +71,8 @@ double scalebloom_tightening(const scalebloom *filter)
 static double stage_rate(const scalebloom *filter, const struct sbf_stage *stage, bool from_bits)
 {
     const struct sbf_scheme *scheme = filter->settings.scheme;
-    return sbf_either_rate(from_bits ? scheme->rate(stage, stage) : scheme->expected_rate(stage),
-                           sbf_hash_floor(&filter->hash, (double)stage->count));
+    double of_bits = from_bits ? scheme->rate(stage, stage) : scheme->expected_rate(stage);
+    return sbf_stage_rate(filter, of_bits, stage->count);
 }
 
 static double chain_rate(const scalebloom *filter, bool from_bits)
@@ -92,6 +94,24 @@ double scalebloom_rate(const scalebloom *filter)
 double scalebloom_expected_rate(const scalebloom *filter)
 {
     return chain_rate(filter, false);
+}
+
+bool scalebloom_compatible(const scalebloom *a, const scalebloom *b)
+{
+    return sbf_hash_check_alike(&a->hash, &b->hash, NULL) == 0;
+}
+
+int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error)
+{
+    if (!filter)
+        return SBF_FAIL_NULL(error, "the filter");
+    if (!sbf_grows(&filter->settings))
+        return 0;
+    struct sbf_stage stage;
+    sbf_lock(filter);
+    int status = sbf_chain_plan(filter, &stage, error);
+    sbf_unlock(filter);
+    return status;
 }
 
 static bool same_settings(const struct sbf_settings *a, const struct sbf_settings *b)

@@ -18,24 +18,28 @@ lib_libcore_la_SOURCES = \
 	lib/hash.c lib/hash.h lib/hash_inline.h \
 	lib/insert.c lib/insert.h \
 	lib/inspect.c \
+	lib/lock.c lib/lock.h \
 	lib/match.c lib/match.h \
 	lib/options.c lib/options.h \
 	lib/overlay.c \
 	lib/pairing.c lib/pairing.h \
 	lib/plan.c lib/plan.h \
 	lib/probes.h \
+	lib/settings.c lib/settings.h \
 	lib/single.c \
 	lib/sized.c lib/sized.h \
 	lib/stage.c lib/stage.h \
 	lib/storage.c \
 	lib/union.c \
 	lib/format/bloomj.c \
+	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/dstl.c \
 	lib/format/fields.h \
 	lib/format/file.c lib/format/file.h \
 	lib/format/format.c lib/format/format.h \
 	lib/format/json.c \
 	lib/format/native.h lib/format/native_read.c lib/format/native_write.c \
+	lib/format/replace.c lib/format/replace.h \
 	lib/format/sink.h \
 	lib/format/source.c lib/format/source.h \
 	lib/scheme/blocked.c lib/scheme/blocked.h \

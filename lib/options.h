@@ -1,8 +1,8 @@
-/* The caller's options and settings, checked and with their defaults filled in. */
+/* The caller's options, checked and with their defaults filled in. */
 #ifndef SBF_OPTIONS_H
 #define SBF_OPTIONS_H
 
-#include "scheme/scheme.h"
+#include "scalebloom.h"
 
 /* What belongs to one handle and is not stored, bar the hasher. */
 struct sbf_handle_options {
@@ -21,10 +21,8 @@ struct sbf_options {
 int sbf_options_read(struct sbf_options *options, const scalebloom_options *theirs,
                      scalebloom_error *error);
 
-/* Fails with EINVAL and the name of the first setting that is out of range. */
-int sbf_settings_check(const struct sbf_settings *settings, bool growing, scalebloom_error *error);
-
-/* The same, for a rate that must lie strictly between 0 and 1. */
-int sbf_check_fraction(const char *name, double value, scalebloom_error *error);
+/* Fails with ELIMIT if `needed` is past max_bytes. */
+int sbf_options_check_bytes(const struct sbf_handle_options *options, uint64_t needed,
+                            scalebloom_error *error);
 
 #endif

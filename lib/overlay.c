@@ -1,6 +1,7 @@
 /* The plain stage-by-stage OR, which promises no rate. */
 #include "chain.h"
 #include "error.h"
+#include "lock.h"
 #include "match.h"
 
 static int overlay(scalebloom *into, const scalebloom *from, scalebloom_error *error)

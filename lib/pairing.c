@@ -27,8 +27,7 @@ uint64_t sbf_paired_count(const struct sbf_stage *a, const struct sbf_stage *b)
 static double rate_of(const scalebloom *filter, const struct sbf_stage *a,
                       const struct sbf_stage *b, uint64_t count)
 {
-    return sbf_either_rate(filter->settings.scheme->rate(a, b),
-                           sbf_hash_floor(&filter->hash, (double)count));
+    return sbf_stage_rate(filter, filter->settings.scheme->rate(a, b), count);
 }
 
 static enum fit fit_of(const struct sbf_pairing *pairing, size_t index,

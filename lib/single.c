@@ -1,7 +1,5 @@
 /* The calls that take one key or digest. */
-#include "chain.h"
 #include "digest.h"
-#include "error.h"
 #include "hash_inline.h"
 #include "insert.h"
 
@@ -22,9 +20,11 @@ SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
 {
     if (filter->read_only)
         return SCALEBLOOM_EREADONLY;
+    if (filter->lock)
+        return add_as_run(filter, digest);
     struct sbf_stages stages = sbf_stages_of(filter);
     struct sbf_stage *open = stages.at + atomic_load_explicit(&filter->open, memory_order_relaxed);
-    if (filter->lock || !sbf_room(filter, open))
+    if (!sbf_room(filter, open))
         return add_as_run(filter, digest);
     return filter->probes->add(stages.at, stages.count, digest, open);
 }
@@ -65,22 +65,4 @@ int scalebloom_add_digest(scalebloom *filter, scalebloom_digest digest)
 bool scalebloom_has_digest(const scalebloom *filter, scalebloom_digest digest)
 {
     return has(filter, sbf_digest_spread(digest, filter->hash.seed));
-}
-
-bool scalebloom_compatible(const scalebloom *a, const scalebloom *b)
-{
-    return sbf_hash_check_alike(&a->hash, &b->hash, NULL) == 0;
-}
-
-int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error)
-{
-    if (!filter)
-        return SBF_FAIL_NULL(error, "the filter");
-    if (!sbf_grows(&filter->settings))
-        return 0;
-    struct sbf_stage stage;
-    sbf_lock(filter);
-    int status = sbf_chain_plan(filter, &stage, error);
-    sbf_unlock(filter);
-    return status;
 }

@@ -1,7 +1,8 @@
 /* The public calls that write and read filters: each joins a format to a sink or a source. */
 #include "error.h"
+#include "format/dispatch.h"
 #include "format/file.h"
-#include "format/format.h"
+#include "format/replace.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>

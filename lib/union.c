@@ -1,6 +1,7 @@
 /* Whether a union keeps the rate asked for, and the budget that it leaves. */
 #include "chain.h"
 #include "error.h"
+#include "lock.h"
 #include "match.h"
 #include "pairing.h"
 

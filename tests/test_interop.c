@@ -256,7 +256,7 @@ TEST(bad_json_is_refused_with_the_cause)
     assert_fails(load_json(opening, "\"RFNU TA==\"", "}"), SCALEBLOOM_ECORRUPT, "not base64");
     assert_fails(load_json(opening, "\"RFNUT\"", "}"), SCALEBLOOM_ECORRUPT, "not base64");
     assert_fails(load_json(opening, "\"RFNUTA==\"", "}"), SCALEBLOOM_ETRUNCATED, "after 4 bytes");
-    assert_fails(load_json(opening, "\"e30=\"", "}"), SCALEBLOOM_EFORMAT, "json format, not dstl");
+    assert_fails(load_json(opening, "\"e30=\"", "}"), SCALEBLOOM_EFORMAT, "not in the dstl format");
 }
 
 static int endless_spaces(void *context, void *buffer, size_t capacity, size_t *got)

@@ -4,6 +4,7 @@
 #include "format/fields.h"
 #include "format/format.h"
 #include "scheme/textbook.h"
+#include "settings.h"
 
 #include <inttypes.h>
 
@@ -201,11 +202,10 @@ static int read_dstl(scalebloom **out, struct sbf_source *source, const struct s
     const unsigned char *at = header + 8;
     uint64_t size = sbf_take(&at, 4);
     status = sbf_source_expect(source, FRAME_HEADER + size + FRAME_CRC, error);
+    if (!status)
+        status = sbf_options_check_bytes(&options->handle, size, error);
     if (status)
         return status;
-    if (options->handle.max_bytes && size > options->handle.max_bytes)
-        return SBF_FAIL(error, SCALEBLOOM_ELIMIT, "max_bytes is %zu, and the filter needs %" PRIu64,
-                        options->handle.max_bytes, size);
 
     struct sbf_block block = {.allocator = &options->handle.allocator, .total = size + FRAME_CRC};
     status = sbf_source_fill(source, &block, block.total, error);

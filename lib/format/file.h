@@ -1,11 +1,16 @@
-/* Files by path: reading one, mapping one, and replacing one so that it is always whole. */
+/* Opening a file by its path, to read it or to map it. */
 #ifndef SBF_FILE_H
 #define SBF_FILE_H
 
-#include "format/sink.h"
 #include "format/source.h"
 
-#include <limits.h>
+/* The most bytes in one read or write; some systems refuse 2 GiB. */
+enum {
+    SBF_MAX_TRANSFER = 1 << 30
+};
+
+/* As open(2). */
+int sbf_file_open(const char *path, int flags);
 
 /* The source reads through `*descriptor`, which the caller closes. */
 int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char *path,
@@ -13,20 +18,5 @@ int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char 
 
 /* An empty file gives NULL. */
 int sbf_file_map(void **mapping, size_t *size, const char *path, scalebloom_error *error);
-
-struct sbf_replacement {
-    struct sbf_sink sink;
-    int file;
-    int folder;       /* -1 when the target is a device or a pipe, and is written directly */
-    const char *name; /* the target's, in that folder */
-    char temporary[48];
-    char path[PATH_MAX];
-};
-
-int sbf_replacement_begin(struct sbf_replacement *replacement, const char *path,
-                          scalebloom_error *error);
-
-/* Puts the new file in place if `status` is 0, and removes it otherwise. */
-int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebloom_error *error);
 
 #endif

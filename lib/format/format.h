@@ -30,17 +30,6 @@ struct sbf_format {
 extern const struct sbf_format sbf_format_native, sbf_format_json, sbf_format_dstl,
     sbf_format_bloomj;
 
-/* `format` is a scalebloom_format in all of these. The first takes only a named one. */
-const struct sbf_format *sbf_format_row(int format);
-int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
-                    const struct sbf_options *options, scalebloom_error *error);
-int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
-                    const struct sbf_options *options, scalebloom_error *error);
-int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
-                       scalebloom_error *error);
-int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
-                     scalebloom_error *error);
-
 /* What a file says of the filter in it. */
 struct sbf_stored {
     struct sbf_settings settings;

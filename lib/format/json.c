@@ -33,11 +33,11 @@ static const char closing[] = "\"}";
 static const struct envelope {
     const char *tag;
     int version;
-    int format;
+    const struct sbf_format *format;
     const char *opening;
 } envelopes[] = {
-    ENVELOPE("scalebloom", 1, SCALEBLOOM_FORMAT_NATIVE),
-    ENVELOPE("distillate", 5, SCALEBLOOM_FORMAT_DSTL),
+    ENVELOPE("scalebloom", 1, &sbf_format_native),
+    ENVELOPE("distillate", 5, &sbf_format_dstl),
 };
 
 static const struct envelope *envelope_for(const scalebloom *filter)
@@ -105,7 +105,7 @@ static int find_envelope(const struct envelope **out, const json_t *root, scaleb
 }
 
 /* As distillate does, this takes any padding and ignores spare bits, but allows no white space. */
-static int read_data(scalebloom **out, const json_t *data, int format,
+static int read_data(scalebloom **out, const json_t *data, const struct sbf_format *format,
                      const struct sbf_options *options, scalebloom_error *error)
 {
     const char *text = json_string_value(data);
@@ -127,7 +127,10 @@ static int read_data(scalebloom **out, const json_t *data, int format,
     base64_decode_init(&decoder);
     base64_decode_update(&decoder, &size, bytes, length, text);
     struct sbf_source source = sbf_source_of_bytes(bytes, size);
-    status = sbf_format_read(out, &source, format, options, error);
+    status = format->recognises(&source)
+                 ? format->read(out, &source, options, error)
+                 : SBF_FAIL(error, SCALEBLOOM_EFORMAT,
+                            "not a filter: its \"data\" is not in the %s format", format->name);
     sbf_release(&options->handle.allocator, bytes, capacity);
     return status;
 }
@@ -150,7 +153,7 @@ static int measure(const scalebloom *filter, uint64_t *size, scalebloom_error *e
 {
     const struct envelope *envelope = envelope_for(filter);
     uint64_t inner = 0;
-    int status = sbf_format_row(envelope->format)->measure(filter, &inner, error);
+    int status = envelope->format->measure(filter, &inner, error);
     if (!status)
         *size = strlen(envelope->opening) + BASE64_ENCODE_RAW_LENGTH(inner) + strlen(closing);
     return status;
@@ -182,8 +185,7 @@ static int write_json(const scalebloom *filter, struct sbf_sink *sink, scalebloo
     struct encoder encoder = {.sink = sink};
     base64_encode_init(&encoder.state);
     sbf_sink_put(sink, envelope->opening, strlen(envelope->opening));
-    int status = sbf_format_row(envelope->format)
-                     ->write(filter, &(struct sbf_sink){encode, &encoder, 0}, error);
+    int status = envelope->format->write(filter, &(struct sbf_sink){encode, &encoder, 0}, error);
     if (status)
         return status;
     char padding[BASE64_ENCODE_FINAL_LENGTH];

@@ -13,7 +13,11 @@ enum {
 
 struct sbf_source sbf_source_of_bytes(const void *bytes, size_t size)
 {
-    return (struct sbf_source){.bytes = bytes, .sized = true, .size = size};
+    struct sbf_source source = {.bytes = bytes, .sized = true, .size = size};
+    source.head_size = sbf_at_most(size, SBF_HEAD_SIZE);
+    if (size)
+        memcpy(source.head, bytes, source.head_size);
+    return source;
 }
 
 static int call_back(const struct sbf_source *source, void *buffer, size_t capacity, size_t *got,
@@ -31,12 +35,8 @@ static int call_back(const struct sbf_source *source, void *buffer, size_t capac
 
 int sbf_source_peek(struct sbf_source *source, scalebloom_error *error)
 {
-    if (!source->read) {
-        source->head_size = sbf_at_most(source->size, SBF_HEAD_SIZE);
-        if (source->head_size)
-            memcpy(source->head, source->bytes, source->head_size);
+    if (!source->read)
         return 0;
-    }
     for (size_t got = 1; got && source->head_size < SBF_HEAD_SIZE; source->head_size += got) {
         int status = call_back(source, source->head + source->head_size,
                                SBF_HEAD_SIZE - source->head_size, &got, error);

@@ -16,7 +16,7 @@ struct sbf_source {
     bool sized; /* whether `size` is known */
     uint64_t size;
     uint64_t offset;
-    /* The first bytes, which sbf_source_peek sets and the reads still give. */
+    /* The first bytes, which the reads still give. sbf_source_peek gets them from a callback. */
     unsigned char head[SBF_HEAD_SIZE];
     size_t head_size;
 };

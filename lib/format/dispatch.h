@@ -1,0 +1,16 @@
+/* Handing a filter or a source to the format that `format`, a scalebloom_format, stands for. */
+#ifndef SBF_DISPATCH_H
+#define SBF_DISPATCH_H
+
+#include "format/format.h"
+
+int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
+                    const struct sbf_options *options, scalebloom_error *error);
+int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
+                    const struct sbf_options *options, scalebloom_error *error);
+int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
+                       scalebloom_error *error);
+int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
+                     scalebloom_error *error);
+
+#endif
