@@ -167,7 +167,7 @@ enum scalebloom_flag {
  */
 typedef struct scalebloom_hasher {
     size_t size; /**< `sizeof(scalebloom_hasher)`. */
-    /** Printable ASCII, and not a built-in hash's name. Stored, and compared on load and union. */
+    /** Printable ASCII, and not "xxh3-128". Stored, and compared on load and union. */
     const char *name;
     /** Fills `out`, which starts as zero. Every thread that uses the filter calls it. */
     void (*hash)(void *context, const void *key, size_t size, uint64_t seed,
@@ -176,7 +176,10 @@ typedef struct scalebloom_hasher {
     size_t bits;   /**< How many bits of the digest it fills, from 32 to 128. 0 means 128. */
 } scalebloom_hasher;
 
-/** The caller's allocator. All of a filter's memory comes from it, bar the JSON parser's. */
+/**
+ * The caller's allocator. All of a filter's memory comes from it, bar the JSON parser's. It may be
+ * called with the filter's lock held, and must not call back into that filter.
+ */
 typedef struct scalebloom_allocator {
     size_t size; /**< `sizeof(scalebloom_allocator)`. */
     /**
@@ -278,7 +281,8 @@ SCALEBLOOM_API int scalebloom_copy(scalebloom **out, const scalebloom *filter,
                                    scalebloom_error *error);
 
 /**
- * Forgets every key and frees every stage but the first.
+ * Forgets every key and frees every stage but the first. Epsilon stays as it is, even if a union
+ * has raised it.
  * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EREADONLY.
  * @threads exclusive
  */
@@ -292,8 +296,8 @@ SCALEBLOOM_API void scalebloom_free(scalebloom *filter);
 
 /**
  * Gives the memory that scalebloom_create() with these settings keeps once it holds `keys` keys,
- * which is the lowest max_bytes that lets them all in. A fixed filter takes no more than a growing
- * one at `n` keys. Nothing is allocated, and max_bytes is not looked at.
+ * which is the lowest max_bytes that lets them all in. Nothing is allocated, and max_bytes is not
+ * looked at.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOTSUP, or #SCALEBLOOM_ELIMIT when such a filter
  * cannot grow that far.
  * @threads any
@@ -605,16 +609,17 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
  *
  * ORing two full stages wrecks their rate, so a union keeps such stages side by side, and takes
  * the highest rate that the caller accepts: `max_rate`. 0 means the larger of the two epsilons.
- * For inputs that are within their epsilons, the sum of the two passes. The limit becomes the
- * result's epsilon and holds as the result goes on growing.
+ * For growing filters that are within their epsilons, the sum of the two passes. The limit becomes
+ * the result's epsilon and holds as the result goes on growing, as far as the scheme keeps a rate.
  *
  * Up to W filters made with the same settings and `shards = W` unite within their epsilon, in any
- * order, with no more stages than the longest has.
+ * order, with no more stages than the longest has. Outside the blocked scheme a stage of a few
+ * keys may measure past its target, and such a union is then refused.
  *
  * Any two growing filters with the same scheme, hash and seed can be united. Two fixed filters
- * must also have one shape; they are ORed, which is refused only when they hold more keys than
- * they were sized for and the result measures past the limit. Two that have no epsilon have no
- * limit at `max_rate` 0.
+ * must also have one shape; they are ORed. That is refused when the result measures past the
+ * limit, unless it was sized for those keys at a rate within the limit. Two that have no epsilon
+ * have no limit at `max_rate` 0.
  * @{
  */
 
@@ -630,7 +635,7 @@ SCALEBLOOM_API int scalebloom_union(scalebloom **out, const scalebloom *a, const
                                     double max_rate, scalebloom_error *error);
 
 /**
- * scalebloom_union() in place. Merging what `into` already holds adds no stage and raises no count.
+ * scalebloom_union() in place. Merging the same filter again adds no stage and raises no count.
  * @return As scalebloom_union(), or #SCALEBLOOM_EREADONLY.
  * @threads exclusive for `into`, shared for `from`
  */
@@ -732,8 +737,9 @@ SCALEBLOOM_API int scalebloom_from_bytes(scalebloom **out, const void *bytes, si
  * Writes a file so that, whatever happens, `path` holds the old contents or the new, whole. It
  * writes a temporary file in the same folder, syncs it, renames it and syncs the folder. It keeps
  * the old file's mode, refuses a file that is not writable, and writes through symbolic links. A
- * device or a pipe is written directly.
- * @return 0, a writing error or #SCALEBLOOM_EIO.
+ * device, a pipe or a file with no name is written directly, and raises no SIGPIPE.
+ * @return 0, a writing error or #SCALEBLOOM_EIO. The file is then the old one, unless the message
+ * says that only the folder's sync failed.
  * @threads shared
  */
 SCALEBLOOM_API int scalebloom_save(const scalebloom *filter, const char *path, int format,

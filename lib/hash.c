@@ -44,8 +44,8 @@ static int init_callers(struct sbf_hash *hash, const struct sbf_scheme *scheme,
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "hasher \"%s\" does not fit the %s scheme, which has its own hash",
                         hasher->name, scheme->name);
-    if (strcmp(hasher->name, xxh3.name) == 0 || sbf_scheme_has_hash(hasher->name))
-        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "the hasher's name \"%s\" is a built-in hash's",
+    if (strcmp(hasher->name, xxh3.name) == 0)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "the hasher's name \"%s\" is the built-in hash's",
                         hasher->name);
     if (hasher->bits < SBF_MIN_HASH_BITS || hasher->bits > SBF_DIGEST_BITS)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "hasher.bits is %zu; it takes %d to %d",

@@ -64,7 +64,7 @@ static void place(struct sbf_pairing *pairing, size_t index)
         }
     }
     if (best == APART)
-        pairing->kept[index] = true;
+        pairing->kept[index] = pairing->appends = true;
     else if (best != COVERED)
         pairing->partner[best_index] = (uint16_t)(index + 1);
 }

@@ -9,6 +9,7 @@ struct sbf_pairing {
     const scalebloom *ours, *theirs;
     uint16_t partner[SCALEBLOOM_MAX_STAGES]; /* for each of ours: 1 + the stage ORed in, or 0 */
     bool kept[SCALEBLOOM_MAX_STAGES];        /* for each of theirs: whether it is appended */
+    bool appends;                            /* whether any is */
     /* The highest rate that the result's stages can come to: their measured rate, or in a growing
      * filter their target if that is more and they still take keys. */
     double rate;

@@ -11,7 +11,9 @@ static double left_at(const struct sbf_pairing *pairing, double limit)
 {
     const scalebloom *a = pairing->ours, *b = pairing->theirs;
     double left = sbf_pairing_left(pairing, limit);
-    /* True in exact arithmetic; this keeps it true after rounding. */
+    /* Both floors hold in exact arithmetic; this keeps them after rounding. */
+    if (limit >= a->settings.epsilon && !pairing->appends)
+        left = fmax(left, a->budget.left);
     if (limit >= a->settings.epsilon + b->settings.epsilon)
         left = fmax(left, a->budget.left + b->budget.left);
     return left;
@@ -95,7 +97,8 @@ static int apply(const struct sbf_pairing *pairing, scalebloom *into, double lim
         into->settings.epsilon = limit;
         into->budget = budget;
         /* Stages that measure past their targets, as overlaid ones do, have spent more than those.
-         * The floor leaves a filter that is exactly at its limit able to grow. */
+         * The floor leaves a filter that is exactly at its limit able to grow. One that follows a
+         * foreign schedule must keep that program's budget. */
         if (!sbf_chain_on_schedule(into) && limit < 1)
             into->budget.left = fmin(budget.left, fmax(limit - pairing->rate, budget.left / 1024));
     } else {

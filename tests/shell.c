@@ -16,13 +16,13 @@ struct outcome last;
 #endif
 #endif
 #ifndef CAP
-#define CAP "[ -n \"$EMULATOR\" ] || ulimit -v 1000000"
+#define CAP "[ -n \"$EMULATOR\" ] || ulimit -v \"$1\""
 #endif
 
 static const char prelude[] =
     "export LC_ALL=C PATH=\"$BUILD_DIR/tests/bin:$PATH\"\n"
     "await() { for _ in {1..3000}; do \"$@\" && return; sleep 0.02; done; exit 99; }\n"
-    "capped() (" CAP "; \"$@\")\n"
+    "capped() (" CAP "; \"${@:2}\")\n"
     "eval \"$1\"";
 
 static void slurp(int file, char *text, size_t capacity)

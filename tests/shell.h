@@ -13,8 +13,8 @@ struct outcome {
 extern struct outcome last;
 
 /* A script has `scalebloom` and each example on its PATH, and these functions:
- *   await COMMAND...   waits until the command succeeds
- *   capped COMMAND...  runs it in 1 GB of address space, where the build allows that */
+ *   await COMMAND...       waits until the command succeeds
+ *   capped KIB COMMAND...  runs it in that much address space, where the build allows a cap */
 void shell(const char *script);
 
 /* The script succeeds, prints exactly this, and is silent on standard error. */

@@ -51,7 +51,7 @@ TEST(the_line_limit_is_exact_and_an_endless_line_is_refused)
                   "67108866\n");
     assert_dies("{ echo a; head -c 64M /dev/zero; echo b; } >long; scalebloom dedup long",
                 "long: line 2 is longer than the limit of 64 MiB");
-    assert_dies("capped scalebloom dedup /dev/zero", "/dev/zero: line 1 is longer");
+    assert_dies("capped 1000000 scalebloom dedup /dev/zero", "/dev/zero: line 1 is longer");
 }
 
 TEST(a_line_comes_out_as_soon_as_it_has_come_in)

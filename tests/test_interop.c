@@ -1,6 +1,6 @@
 /* Byte-exact exchange with distillate and bloom.j, and JSON as people save it. */
-#include "files.h"
 #include "reseal.h"
+#include "shell.h"
 
 static scalebloom *out;
 
@@ -270,4 +270,15 @@ TEST(max_bytes_bounds_endless_json)
 {
     assert_fails(scalebloom_read(&out, 0, endless_spaces, NULL, OPTIONS(.max_bytes = 1000), &error),
                  SCALEBLOOM_ELIMIT, "max_bytes");
+}
+
+TEST(json_that_memory_cannot_hold_is_refused_as_such)
+{
+    enter_scratch();
+    assert_prints("scalebloom create -n 4M --format json f </dev/null\n"
+                  "for cap in {12000..90000..3000}; do\n"
+                  "    capped $cap scalebloom info f >/dev/null 2>err && echo loaded && break\n"
+                  "    grep -q 'f: out of memory' err || cat err\n"
+                  "done",
+                  "loaded\n");
 }

@@ -167,3 +167,12 @@ TEST(classic_has_the_textbooks_shapes)
     ck_assert(stage_of(filter, 0).bits == 20 && stage_of(filter, 0).hashes == 3);
     scalebloom_free(filter);
 }
+
+TEST_LOOP(a_stage_with_a_target_near_one_still_fills_and_the_next_opens, 3)
+{
+    const double epsilon = (double[]){0.86, 0.9, 0.95}[_i];
+    scalebloom *filter = add_range(growing(20000, epsilon, OPTIONS(.tightening = 0.01)), 0, 500000);
+    ck_assert_uint_gt(scalebloom_stages(filter), 1);
+    assert_rate_holds(filter, epsilon, 100000);
+    scalebloom_free(filter);
+}

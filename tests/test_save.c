@@ -153,3 +153,33 @@ TEST(a_pipe_is_written_not_replaced)
     ck_assert(file_is("pipe", new) && wait_for(child) == 0 && S_ISFIFO(mode_of("pipe")));
     free_all(old, new);
 }
+
+TEST(a_pipe_whose_reader_leaves_fails_the_save_and_spares_the_process)
+{
+    start();
+    scalebloom *large = fixed(2000000, 0.01, NULL);
+    ck_assert(mkfifo("pipe", 0600) == 0 && signal(SIGPIPE, SIG_DFL) != SIG_ERR);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!fopen("pipe", "r"));
+    assert_fails(scalebloom_save(large, "pipe", 0, &error), SCALEBLOOM_EIO, strerror(EPIPE));
+    ck_assert_int_eq(wait_for(child), 0);
+    free_all(old, new, large);
+}
+
+TEST(a_file_with_no_name_is_written_through_its_descriptor)
+{
+    start();
+    FILE *file = fopen("gone", "w");
+    ck_assert(file && unlink("gone") == 0);
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+    /* Some chroots have no /proc, and so no such paths. */
+    if (access("/proc/self", F_OK) == 0) {
+        assert_ok(scalebloom_save(new, path, 0, &error));
+        assert_ok(scalebloom_save(old, path, 0, &error));
+        ck_assert(file_is(path, old));
+    }
+    ck_assert(files_in_scratch() == 1 && fclose(file) == 0);
+    free_all(old, new);
+}

@@ -153,6 +153,23 @@ TEST_LOOP(merging_what_is_already_held_changes_no_stage_or_count, SCHEMES)
     free_all(a, b);
 }
 
+/* So little of epsilon is left in these that rounding could take it all. */
+TEST(long_chains_merge_again_within_the_limit_that_they_have)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        const scalebloom_options *options =
+            OPTIONS(.seed = seed, .growth = 1.05, .tightening = 0.5);
+        scalebloom *a = add_range(growing(10, 0.01, options), 0, 4000 + 50 * seed);
+        scalebloom *b = add_range(growing(11, 0.003, options), 10000, 4000);
+        assert_ok(scalebloom_merge(a, b, 0.01 + 0.003, &error));
+        size_t stages = scalebloom_stages(a);
+        assert_ok(scalebloom_merge(a, b, 0, &error));
+        assert_ok(scalebloom_merge(a, a, 0, &error));
+        ck_assert_uint_eq(scalebloom_stages(a), stages);
+        free_all(a, b);
+    }
+}
+
 TEST(merging_a_later_state_of_a_filter_gives_that_state)
 {
     scalebloom *earlier = filled(1, 0, 2500), *later = filled(1, 0, 9000);

@@ -45,12 +45,32 @@ static const struct envelope *envelope_for(const scalebloom *filter)
     return &envelopes[filter->settings.scheme == &sbf_scheme_distillate];
 }
 
+enum {
+    FIRST_ROOM = 64 << 10
+};
+
 struct text {
     struct sbf_source *source;
     size_t max_bytes;
+    uint64_t room_until; /* the offset up to which the parser is known to have memory */
     int status;
     scalebloom_error *error;
 };
+
+/* Jansson 2.14 overlooks a failed allocation inside a string, and then reads past its buffer. So
+ * each time the text doubles, try first for the most that the next doubling makes it allocate. */
+static int check_parser_room(struct text *text)
+{
+    const scalebloom_allocator system = {0};
+    uint64_t offset = text->source->offset;
+    if (offset < text->room_until)
+        return 0;
+    text->room_until = 2 * offset;
+    void *trial = NULL;
+    int status = sbf_allocate(&system, 4 * offset, false, &trial, text->error);
+    sbf_release(&system, trial, (size_t)(4 * offset));
+    return status;
+}
 
 static size_t feed_parser(void *buffer, size_t capacity, void *context)
 {
@@ -63,7 +83,9 @@ static size_t feed_parser(void *buffer, size_t capacity, void *context)
     if (text->max_bytes && text->source->offset / 2 > (uint64_t)text->max_bytes + SLACK)
         text->status = SBF_FAIL(text->error, SCALEBLOOM_ELIMIT,
                                 "max_bytes is %zu, and the JSON is far longer", text->max_bytes);
-    else if (!text->status)
+    if (!text->status)
+        text->status = check_parser_room(text);
+    if (!text->status)
         text->status = sbf_source_some(text->source, buffer, capacity, &got, text->error);
     return text->status ? (size_t)-1 : got;
 }
@@ -78,6 +100,8 @@ static int parse(json_t **root, struct text text)
         json_load_callback(feed_parser, &text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &problem);
     if (text.status || *root)
         return text.status;
+    if (json_error_code(&problem) == json_error_out_of_memory)
+        return SBF_FAIL(text.error, SCALEBLOOM_ENOMEM, "out of memory for the JSON");
     if (json_error_code(&problem) == json_error_premature_end_of_input)
         return SBF_FAIL(text.error, SCALEBLOOM_ETRUNCATED, "truncated: the JSON ends at line %d",
                         problem.line);
@@ -140,7 +164,8 @@ static int read_json(scalebloom **out, struct sbf_source *source, const struct s
 {
     json_t *root = NULL;
     const struct envelope *envelope = NULL;
-    int status = parse(&root, (struct text){source, options->handle.max_bytes, 0, error});
+    int status =
+        parse(&root, (struct text){source, options->handle.max_bytes, FIRST_ROOM, 0, error});
     if (!status)
         status = find_envelope(&envelope, root, error);
     if (!status)

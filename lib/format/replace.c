@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,6 +27,26 @@ static int write_descriptor(void *context, const void *data, size_t size)
         at += count < 0 ? 0 : (size_t)count;
     }
     return 0;
+}
+
+/* SIGPIPE would end the caller's process, where EPIPE ends only the save. */
+static int write_without_sigpipe(void *context, const void *data, size_t size)
+{
+    sigset_t sigpipe, before;
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
+    int failure = write_descriptor(context, data, size);
+    if (failure == EPIPE && !sigismember(&before, SIGPIPE))
+        sigtimedwait(&sigpipe, NULL, &(struct timespec){0, 0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+static bool is_missing(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) != 0 && errno == ENOENT;
 }
 
 static char *last_component(char *path)
@@ -53,12 +74,8 @@ static int follow_links(char *resolved, const char *path)
     return ELOOP;
 }
 
-static int open_folder(struct sbf_replacement *replacement, const char *path,
-                       scalebloom_error *error)
+static int open_folder(struct sbf_replacement *replacement, scalebloom_error *error)
 {
-    int failure = follow_links(replacement->path, path);
-    if (failure)
-        return SBF_FAIL_SYSTEM(error, "follow the path", failure);
     char *name = last_component(replacement->path);
     const char *folder = name == replacement->path       ? "."
                          : name == replacement->path + 1 ? "/"
@@ -92,10 +109,13 @@ static int create_temporary(struct sbf_replacement *replacement, mode_t mode,
 
 static int inherit_access(int file, const struct stat *old, scalebloom_error *error)
 {
-    /* Only root may give a file away, but a member of its group may keep the group. */
-    bool owner_kept =
-        fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
-    mode_t mode = old->st_mode & (owner_kept ? 07777 : 0777);
+    /* Only root may give a file away, but a member of its group may keep the group. Rights that
+     * were the old owner's or group's do not pass to another. */
+    mode_t mode = old->st_mode & 07777;
+    if (fchown(file, old->st_uid, (gid_t)-1) != 0)
+        mode &= ~(mode_t)S_ISUID;
+    if (fchown(file, (uid_t)-1, old->st_gid) != 0)
+        mode &= ~(mode_t)(S_ISGID | (S_IRWXG & ~(mode << 3)));
     /* EPERM is from file systems that have no modes. */
     return fchmod(file, mode) != 0 && errno != EPERM
                ? SBF_FAIL_SYSTEM(error, "keep its mode", errno)
@@ -107,16 +127,21 @@ int sbf_replacement_begin(struct sbf_replacement *replacement, const char *path,
 {
     replacement->sink = (struct sbf_sink){write_descriptor, &replacement->file, 0};
     replacement->file = replacement->folder = -1;
+    int failure = follow_links(replacement->path, path);
+    if (failure)
+        return SBF_FAIL_SYSTEM(error, "follow the path", failure);
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        replacement->file = sbf_file_open(path, O_WRONLY);
+    /* A file that is reached only through /dev/fd has no name to be replaced under. */
+    if (exists && (!S_ISREG(old.st_mode) || is_missing(replacement->path))) {
+        replacement->sink.write = write_without_sigpipe;
+        replacement->file = sbf_file_open(path, O_WRONLY | O_TRUNC);
         return replacement->file < 0 ? SBF_FAIL_SYSTEM(error, "open", errno) : 0;
     }
     /* A rename would pay no heed to the file's own permissions. */
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
         return SBF_FAIL_SYSTEM(error, "write", errno);
-    int status = open_folder(replacement, path, error);
+    int status = open_folder(replacement, error);
     if (!status)
         status = create_temporary(replacement, exists ? 0600 : 0666, error);
     if (!status && exists)

@@ -9,7 +9,7 @@
 struct sbf_replacement {
     struct sbf_sink sink;
     int file;
-    int folder;       /* -1 when the target is a device or a pipe, and is written directly */
+    int folder;       /* -1 when the target cannot be replaced, and is written directly */
     const char *name; /* the target's, in that folder */
     char temporary[48];
     char path[PATH_MAX];

@@ -17,6 +17,8 @@ enum {
 static const double max_load = 512;
 /* A line that must pass fewer probes than this is so empty that one more line always costs less. */
 static const double min_line_rate = 1e-9;
+/* Above this so many keys go uncounted that a stage would fill up before its count did. */
+static const double max_target = 0.8;
 /* Speed is worth this many times the textbook's bits. */
 static const double allowed_overhead = 1.25;
 
@@ -70,6 +72,7 @@ double sbf_blocked_load(double target, uint32_t lines)
 
 static struct sbf_shape shape(double keys, double target)
 {
+    target = fmin(target, max_target);
     double log_target = sbf_log(target);
     double allowed = allowed_overhead * sbf_textbook_bits(keys, log_target);
     struct sbf_shape best = {INFINITY, 0};

@@ -21,14 +21,6 @@ int sbf_scheme_find(const struct sbf_scheme **scheme, uint32_t id, scalebloom_er
     return 0;
 }
 
-bool sbf_scheme_has_hash(const char *name)
-{
-    for (size_t id = 1; id < SBF_LENGTH(schemes); id++)
-        if (schemes[id]->hash && strcmp(schemes[id]->hash->name, name) == 0)
-            return true;
-    return false;
-}
-
 const char *scalebloom_scheme_name(int scheme)
 {
     return scheme > 0 && scheme < (int)SBF_LENGTH(schemes) ? schemes[scheme]->name : NULL;

@@ -61,7 +61,4 @@ extern const struct sbf_scheme sbf_scheme_blocked, sbf_scheme_classic, sbf_schem
 
 int sbf_scheme_find(const struct sbf_scheme **scheme, uint32_t id, scalebloom_error *error);
 
-/* Whether some scheme's own hash has this name. */
-bool sbf_scheme_has_hash(const char *name);
-
 #endif
