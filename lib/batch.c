@@ -9,11 +9,16 @@ enum layout {
     FIXED_WIDTH
 };
 
+enum {
+    KEYS_AHEAD = 64
+};
+
 struct batch {
     enum layout layout;
     const void *index; /* the key structs or the offsets */
     const char *data;
     size_t width;
+    size_t count;
 };
 
 SBF_INLINE scalebloom_key slice(const char *data, uint64_t start, uint64_t end)
@@ -38,10 +43,22 @@ SBF_INLINE scalebloom_key key_at(struct batch batch, enum layout layout, size_t 
     return slice(batch.data, (uint64_t)i * batch.width, ((uint64_t)i + 1) * batch.width);
 }
 
+/* Fetches a key's bytes, and the struct that will be needed to fetch a later one's. Keys may lie
+ * anywhere, and even in order the CPU loses track of them among the filter's lines. */
+SBF_INLINE void prefetch_key(struct batch batch, enum layout layout, size_t i)
+{
+    __builtin_prefetch(key_at(batch, layout, i).data);
+    if (layout == KEY_STRUCTS)
+        __builtin_prefetch((const scalebloom_key *)batch.index + i + KEYS_AHEAD);
+}
+
 SBF_INLINE int hash_layout(struct sbf_hash hash, struct batch batch, enum layout layout,
                            size_t first, size_t *count, scalebloom_digest *digests)
 {
+    size_t prefetched = batch.count - first - sbf_at_most(batch.count - first, 2 * KEYS_AHEAD);
     for (size_t i = 0, end = *count; i < end; i++) {
+        if (i < prefetched)
+            prefetch_key(batch, layout, first + i + KEYS_AHEAD);
         scalebloom_key key = key_at(batch, layout, first + i);
         int status = sbf_hash_key_inline(&hash, key.data, key.size, &digests[i]);
         if (status) {
@@ -71,15 +88,14 @@ static __attribute__((flatten)) int hash_run(const scalebloom *filter, struct ba
     return hash_layout(filter->hash, batch, KEY_STRUCTS, first, count, digests);
 }
 
-static int add_batch(scalebloom *filter, struct batch batch, size_t count, bool *is_new,
-                     size_t *done)
+static int add_batch(scalebloom *filter, struct batch batch, bool *is_new, size_t *done)
 {
     scalebloom_digest digests[SBF_RUN];
     sbf_pick picks[SBF_RUN];
     size_t at = 0;
     int status = sbf_filter_check_writable(filter, NULL);
-    while (!status && at < count) {
-        size_t run = sbf_at_most(count - at, SBF_RUN);
+    while (!status && at < batch.count) {
+        size_t run = sbf_at_most(batch.count - at, SBF_RUN);
         int hash_status = hash_run(filter, batch, at, &run, digests);
         sbf_pick_all(picks);
         status = sbf_insert(filter, digests, picks, &run, is_new ? is_new + at : NULL);
@@ -92,13 +108,13 @@ static int add_batch(scalebloom *filter, struct batch batch, size_t count, bool 
     return status;
 }
 
-static size_t has_batch(const scalebloom *filter, struct batch batch, size_t count, bool *found)
+static size_t has_batch(const scalebloom *filter, struct batch batch, bool *found)
 {
     scalebloom_digest digests[SBF_RUN];
     sbf_pick picks[SBF_RUN];
     size_t total = 0;
-    for (size_t at = 0; at < count;) {
-        size_t run = sbf_at_most(count - at, SBF_RUN);
+    for (size_t at = 0; at < batch.count;) {
+        size_t run = sbf_at_most(batch.count - at, SBF_RUN);
         int status = hash_run(filter, batch, at, &run, digests);
         struct sbf_stages stages = sbf_stages_of(filter);
         sbf_pick_all(picks);
@@ -122,47 +138,47 @@ static size_t has_batch(const scalebloom *filter, struct batch batch, size_t cou
 int scalebloom_add_many(scalebloom *filter, const scalebloom_key *keys, size_t count, bool *is_new,
                         size_t *done)
 {
-    return add_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0}, count, is_new, done);
+    return add_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0, count}, is_new, done);
 }
 
 size_t scalebloom_has_many(const scalebloom *filter, const scalebloom_key *keys, size_t count,
                            bool *found)
 {
-    return has_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0}, count, found);
+    return has_batch(filter, (struct batch){KEY_STRUCTS, keys, NULL, 0, count}, found);
 }
 
 int scalebloom_add_packed(scalebloom *filter, const void *data, const uint64_t *offsets,
                           size_t count, bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0}, count, is_new, done);
+    return add_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0, count}, is_new, done);
 }
 
 size_t scalebloom_has_packed(const scalebloom *filter, const void *data, const uint64_t *offsets,
                              size_t count, bool *found)
 {
-    return has_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0}, count, found);
+    return has_batch(filter, (struct batch){OFFSETS_64, offsets, data, 0, count}, found);
 }
 
 int scalebloom_add_packed32(scalebloom *filter, const void *data, const uint32_t *offsets,
                             size_t count, bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0}, count, is_new, done);
+    return add_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0, count}, is_new, done);
 }
 
 size_t scalebloom_has_packed32(const scalebloom *filter, const void *data, const uint32_t *offsets,
                                size_t count, bool *found)
 {
-    return has_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0}, count, found);
+    return has_batch(filter, (struct batch){OFFSETS_32, offsets, data, 0, count}, found);
 }
 
 int scalebloom_add_array(scalebloom *filter, const void *data, size_t width, size_t count,
                          bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width}, count, is_new, done);
+    return add_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width, count}, is_new, done);
 }
 
 size_t scalebloom_has_array(const scalebloom *filter, const void *data, size_t width, size_t count,
                             bool *found)
 {
-    return has_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width}, count, found);
+    return has_batch(filter, (struct batch){FIXED_WIDTH, NULL, data, width, count}, found);
 }

@@ -59,6 +59,11 @@ static int reserve(const scalebloom *filter, size_t more, struct sbf_table **out
 
 static void publish(scalebloom *filter, struct sbf_table *table, size_t count)
 {
+    for (size_t i = table->count; i < count; i++) {
+        struct sbf_stage *stage = &table->stages[i];
+        uint32_t before = i ? stage[-1].most_hashes : 0;
+        stage->most_hashes = stage->hashes > before ? stage->hashes : before;
+    }
     atomic_store_explicit(&table->count, count, memory_order_release);
     atomic_store_explicit(&filter->table, table, memory_order_release);
 }

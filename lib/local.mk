@@ -1,5 +1,6 @@
 lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
-lib_cflags = $(AM_CFLAGS) -fvisibility=hidden
+# GCC would move a digest's two halves through a vector register, which delays every lookup.
+lib_cflags = $(AM_CFLAGS) -fvisibility=hidden -fno-tree-slp-vectorize
 
 # All but the kernels, which the tests link a second time, emulated.
 noinst_LTLIBRARIES = lib/libcore.la

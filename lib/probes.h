@@ -6,7 +6,7 @@
 
 /* The most keys in one call. Longer batches are cut into runs of this many. */
 enum {
-    SBF_RUN = 256
+    SBF_RUN = 512
 };
 
 /* A key's place in its run. */

@@ -15,7 +15,8 @@ struct sbf_stage {
     uint64_t size;       /* of data: the bits, padded with zeros to whole lines */
     uint64_t bits;
     uint32_t hashes;
-    uint32_t shards; /* its own, since a union may bring in stages sized for another number */
+    uint32_t most_hashes; /* in it and the stages before it, once it is in a chain */
+    uint32_t shards;      /* its own, since a union may bring in stages sized for another number */
     uint64_t capacity;
     uint64_t count;
     double target;

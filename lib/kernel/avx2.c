@@ -38,11 +38,16 @@ SBF_INLINE KERNEL_TARGET __m256i load(const unsigned char *half, bool shared)
     return vector;
 }
 
+/* The two halves folded together: all ones where both have their bits. */
+SBF_INLINE KERNEL_TARGET __m256i covered(const unsigned char *line, line_mask mask, bool shared)
+{
+    return _mm256_and_si256(_mm256_or_si256(mask.front, load(line, shared)),
+                            _mm256_or_si256(mask.back, load(line + 32, shared)));
+}
+
 SBF_INLINE KERNEL_TARGET bool line_covers(const unsigned char *line, line_mask mask, bool shared)
 {
-    __m256i both = _mm256_and_si256(_mm256_or_si256(mask.front, load(line, shared)),
-                                    _mm256_or_si256(mask.back, load(line + 32, shared)));
-    return _mm256_testc_si256(both, _mm256_set1_epi8(-1));
+    return _mm256_testc_si256(covered(line, mask, shared), _mm256_set1_epi8(-1));
 }
 
 SBF_INLINE KERNEL_TARGET void line_set(unsigned char *line, line_mask mask, bool shared)
@@ -50,6 +55,28 @@ SBF_INLINE KERNEL_TARGET void line_set(unsigned char *line, line_mask mask, bool
     _mm256_storeu_si256((void *)line, _mm256_or_si256(load(line, shared), inverse(mask.front)));
     _mm256_storeu_si256((void *)(line + 32),
                         _mm256_or_si256(load(line + 32, shared), inverse(mask.back)));
+}
+
+typedef __m256i line_tally;
+
+SBF_INLINE KERNEL_TARGET line_tally tally_empty(void)
+{
+    return _mm256_setzero_si256();
+}
+
+/* A comparison gives -1 for yes, so subtracting it sets the low bit. */
+SBF_INLINE KERNEL_TARGET line_tally tally_add(line_tally tally, const unsigned char *line,
+                                              line_mask mask, bool shared)
+{
+    __m256i answers = _mm256_cmpeq_epi64(covered(line, mask, shared), _mm256_set1_epi8(-1));
+    return _mm256_sub_epi64(_mm256_add_epi64(tally, tally), answers);
+}
+
+SBF_INLINE KERNEL_TARGET uint32_t tally_matches(line_tally tally, uint64_t picks)
+{
+    (void)picks;
+    __m128i two = _mm_and_si128(_mm256_castsi256_si128(tally), _mm256_extracti128_si256(tally, 1));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_and_si128(two, _mm_unpackhi_epi64(two, two)));
 }
 
 #include "kernel/body.h"

@@ -5,21 +5,27 @@
  *   mask_of(picks)                     the mask for the low 48 bits of a digest's half
  *   line_covers(line, mask, shared)    whether the line has all of the mask's bits
  *   line_set(line, mask, shared)       ORs the mask in
+ *   line_tally, tally_empty()          a record of up to 32 such tests, which vector kernels keep
+ *                                      lane by lane so as to combine the lanes only once
+ *   tally_add(tally, line, mask, shared)
+ *   tally_matches(tally, picks)        the tests' answers, the last in the lowest bit
  *
  * and afterwards puts KERNEL_PROBES in its struct sbf_kernel. `shared` says that another thread
  * may be writing, and is a constant wherever speed matters. */
 #include "digest.h"
 
 enum {
-    /* A stage this large is too large for the nearest caches. */
+    /* A stage this large is too large for the nearest cache, so a batch prefetches from it. */
+    FAR_STAGE = 96 << 10,
+    /* And this one for the next cache too. */
     LARGE_STAGE = 2 << 20,
     /* How many keys ahead of the one being tested the lines are fetched: in one stage, in several
-     * with a large one among them, and in several small ones. Each is a power of two. */
-    AHEAD = 32,
-    LARGE_GROUP_AHEAD = 16,
-    SMALL_GROUP_AHEAD = 4,
+     * with a large one among them, and in several others. */
+    AHEAD = 96,
+    LARGE_GROUP_AHEAD = 48,
+    SMALL_GROUP_AHEAD = 8,
     /* How many of the last stages a single lookup prefetches. */
-    NEWEST = 6,
+    NEWEST = 4,
     /* Stages are tested up to this many at a time, with one bit for each in a `stage_set`. */
     GROUP = 32,
 };
@@ -28,7 +34,8 @@ enum {
 typedef uint32_t stage_set;
 
 struct group {
-    const struct sbf_stage *first, *end;
+    const struct sbf_stage *first;
+    size_t size;
 };
 
 #define BODY SBF_INLINE KERNEL_TARGET
@@ -43,9 +50,35 @@ BODY void prefetch_line(const struct sbf_stage *stage, scalebloom_digest digest)
     __builtin_prefetch(stage->data + sbf_multiply_high(digest.low, stage->size));
 }
 
-BODY const struct sbf_stage *newest_match(const struct sbf_stage *end, stage_set matches)
+BODY const struct sbf_stage *newest(struct group group)
 {
-    return end - 1 - __builtin_ctz(matches);
+    return group.first + group.size - 1;
+}
+
+BODY const struct sbf_stage *newest_match(struct group group, stage_set matches)
+{
+    return newest(group) - __builtin_ctz(matches);
+}
+
+/* Whether a match of a first line settles the answer, as it does at everyday rates. */
+BODY bool one_line_each(struct group group)
+{
+    return newest(group)->most_hashes == SBF_LANES;
+}
+
+/* There is no branch on the answers, so all the loads are in flight at once. Counting to a constant
+ * lets the compiler unroll the loop whole. */
+BODY stage_set first_lines(struct group group, scalebloom_digest digest, bool shared)
+{
+    line_mask mask = mask_of(digest.high);
+    line_tally tally = tally_empty();
+#pragma GCC unroll 32
+    for (size_t i = 0; i < GROUP; i++) {
+        tally = tally_add(tally, line_of(group.first + i, digest), mask, shared);
+        if (i + 1 == group.size)
+            break;
+    }
+    return tally_matches(tally, digest.high);
 }
 
 BODY bool further_lines(const struct sbf_stage *stage, scalebloom_digest digest, bool shared)
@@ -73,11 +106,10 @@ BODY void prefetch_lines(const struct sbf_stage *stage, scalebloom_digest digest
 }
 
 /* Whether a stage whose first line matched holds the key. */
-BODY bool confirm(const struct sbf_stage *end, stage_set matches, scalebloom_digest digest,
-                  bool shared)
+BODY bool confirm(struct group group, stage_set matches, scalebloom_digest digest, bool shared)
 {
     for (; matches; matches &= matches - 1)
-        if (further_lines(newest_match(end, matches), digest, shared))
+        if (further_lines(newest_match(group, matches), digest, shared))
             return true;
     return false;
 }

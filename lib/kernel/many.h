@@ -13,26 +13,50 @@ BODY scalebloom_digest digest_at(struct run run, size_t i)
     return run.digests[run.picks[i]];
 }
 
-/* Finds each key's stage_set. A ring keeps the addresses that were fetched `ahead` keys ago. With a
- * `weight` of 1 in place of 2 it only counts the stages that match, which is cheaper. */
-BODY void match(struct group group, size_t ahead, stage_set weight, struct run run,
-                stage_set *matches, bool shared)
+/* The last stages of the group, which are too large to stay in the nearest cache. */
+BODY struct group far_stages(struct group group)
 {
-    const unsigned char *ring[LARGE_GROUP_AHEAD * GROUP];
-    size_t size = (size_t)(group.end - group.first);
+    struct group far = {group.first + group.size, 0};
+    for (; far.size < group.size && far.first[-1].size >= FAR_STAGE; far.size++)
+        far.first--;
+    return far;
+}
+
+BODY void prefetch_first_lines(struct group group, scalebloom_digest digest)
+{
+#pragma GCC unroll 32
+    for (size_t i = 0; i < GROUP; i++) {
+        if (i == group.size)
+            break;
+        prefetch_line(group.first + i, digest);
+    }
+}
+
+/* Finds each key's stage_set. */
+BODY void match(struct group group, size_t ahead, struct run run, stage_set *matches, bool shared)
+{
+    struct group far = far_stages(group);
     for (size_t i = 0; i < ahead && i < run.count; i++)
-        for (size_t j = 0; j < size; j++)
-            __builtin_prefetch(ring[i * size + j] = line_of(group.first + j, digest_at(run, i)));
+        prefetch_first_lines(far, digest_at(run, i));
     for (size_t i = 0; i < run.count; i++) {
-        const unsigned char **line = ring + (i & (ahead - 1)) * size;
-        line_mask mask = mask_of(digest_at(run, i).high);
-        scalebloom_digest later = digest_at(run, i + ahead < run.count ? i + ahead : i);
-        stage_set found = 0;
-        for (const struct sbf_stage *stage = group.first; stage != group.end; stage++, line++) {
-            found = found * weight + line_covers(*line, mask, shared);
-            __builtin_prefetch(*line = line_of(stage, later));
-        }
-        matches[i] = found;
+        if (i + ahead < run.count)
+            prefetch_first_lines(far, digest_at(run, i + ahead));
+        matches[i] = first_lines(group, digest_at(run, i), shared);
+    }
+}
+
+/* The same for one stage, which needs no tally. */
+BODY void match_stage(const struct sbf_stage *of, struct run run, stage_set *matches, bool shared)
+{
+    /* A copy, which the compiler can keep in registers. */
+    const struct sbf_stage stage = {.data = of->data, .size = of->size};
+    for (size_t i = 0; i < AHEAD && i < run.count; i++)
+        prefetch_line(&stage, digest_at(run, i));
+    for (size_t i = 0; i < run.count; i++) {
+        if (i + AHEAD < run.count)
+            prefetch_line(&stage, digest_at(run, i + AHEAD));
+        scalebloom_digest digest = digest_at(run, i);
+        matches[i] = line_covers(line_of(&stage, digest), mask_of(digest.high), shared);
     }
 }
 
@@ -48,8 +72,7 @@ BODY size_t drop_matches(struct run run, const stage_set *matches)
 }
 
 /* A second pass, since only the keys that matched a first line need their further lines fetched. */
-BODY void confirm_matches(const struct sbf_stage *end, struct run run, stage_set *matches,
-                          bool shared)
+BODY void confirm_matches(struct group group, struct run run, stage_set *matches, bool shared)
 {
     sbf_pick suspects[SBF_RUN];
     size_t count = 0;
@@ -59,11 +82,11 @@ BODY void confirm_matches(const struct sbf_stage *end, struct run run, stage_set
     }
     for (size_t i = 0; count && i < count + AHEAD; i++) {
         if (i < count)
-            prefetch_further_lines(newest_match(end, matches[suspects[i]]),
+            prefetch_further_lines(newest_match(group, matches[suspects[i]]),
                                    digest_at(run, suspects[i]));
         if (i >= AHEAD) {
             size_t at = suspects[i - AHEAD];
-            matches[at] = confirm(end, matches[at], digest_at(run, at), shared);
+            matches[at] = confirm(group, matches[at], digest_at(run, at), shared);
         }
     }
 }
@@ -77,22 +100,14 @@ BODY size_t sift(const struct sbf_stage *stages, size_t stage_count, struct run 
     while (stage_count && run.count) {
         bool large = stages[stage_count - 1].size >= LARGE_STAGE;
         size_t size = large && expect_hits ? 1 : sbf_at_most(stage_count, GROUP);
-        size_t ahead = large ? LARGE_GROUP_AHEAD : SMALL_GROUP_AHEAD;
         stage_count -= size;
-        struct group group = {stages + stage_count, stages + stage_count + size};
-        bool one_line_each = true;
-        for (size_t i = 0; i < size; i++)
-            one_line_each &= group.first[i].hashes == SBF_LANES;
-        /* A copy, which the compiler can keep in registers. */
-        const struct sbf_stage only = {.data = group.first->data, .size = group.first->size};
+        struct group group = {stages + stage_count, size};
         if (size == 1)
-            match((struct group){&only, &only + 1}, AHEAD, 1, run, matches, shared);
-        else if (one_line_each)
-            match(group, ahead, 1, run, matches, shared);
+            match_stage(group.first, run, matches, shared);
         else
-            match(group, ahead, 2, run, matches, shared);
-        if (!one_line_each)
-            confirm_matches(group.end, run, matches, shared);
+            match(group, large ? LARGE_GROUP_AHEAD : SMALL_GROUP_AHEAD, run, matches, shared);
+        if (!one_line_each(group))
+            confirm_matches(group, run, matches, shared);
         run.count = drop_matches(run, matches);
     }
     return run.count;

@@ -33,13 +33,19 @@ SBF_INLINE uint64x2_t load(const unsigned char *quarter, bool shared)
     return vector;
 }
 
-SBF_INLINE bool line_covers(const unsigned char *line, line_mask mask, bool shared)
+/* The mask's bits that the line lacks, with the quarters folded together. */
+SBF_INLINE uint64x2_t missing_bits(const unsigned char *line, line_mask mask, bool shared)
 {
     uint64x2_t missing = vdupq_n_u64(0);
     EACH_QUARTER {
         missing = vorrq_u64(missing, vbicq_u64(mask.quarters[i], load(line + 16 * i, shared)));
     }
-    return vmaxvq_u32(vreinterpretq_u32_u64(missing)) == 0;
+    return missing;
+}
+
+SBF_INLINE bool line_covers(const unsigned char *line, line_mask mask, bool shared)
+{
+    return vmaxvq_u32(vreinterpretq_u32_u64(missing_bits(line, mask, shared))) == 0;
 }
 
 SBF_INLINE void line_set(unsigned char *line, line_mask mask, bool shared)
@@ -48,6 +54,27 @@ SBF_INLINE void line_set(unsigned char *line, line_mask mask, bool shared)
         uint64x2_t quarter = vorrq_u64(load(line + 16 * i, shared), mask.quarters[i]);
         vst1q_u8(line + 16 * i, vreinterpretq_u8_u64(quarter));
     }
+}
+
+typedef uint64x2_t line_tally;
+
+SBF_INLINE line_tally tally_empty(void)
+{
+    return vdupq_n_u64(0);
+}
+
+/* A comparison gives -1 for yes, so subtracting it sets the low bit. */
+SBF_INLINE line_tally tally_add(line_tally tally, const unsigned char *line, line_mask mask,
+                                bool shared)
+{
+    uint64x2_t answers = vceqq_u64(missing_bits(line, mask, shared), vdupq_n_u64(0));
+    return vsubq_u64(vaddq_u64(tally, tally), answers);
+}
+
+SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t picks)
+{
+    (void)picks;
+    return (uint32_t)(vgetq_lane_u64(tally, 0) & vgetq_lane_u64(tally, 1));
 }
 
 #include "kernel/body.h"

@@ -1,23 +1,11 @@
 /* The part of body.h that takes one key. What is rare stays out of line, to keep the usual path
  * short enough for the CPU to start on the caller's next key. */
 
-/* There is no branch on the answers, so all the loads are in flight at once. */
-BODY stage_set first_lines(struct group group, scalebloom_digest digest, bool shared)
-{
-    line_mask mask = mask_of(digest.high);
-    stage_set matches = 0;
-    do
-        matches = matches * 2 + line_covers(line_of(group.first, digest), mask, shared);
-    while (++group.first != group.end);
-    return matches;
-}
-
 #define RARE static KERNEL_TARGET __attribute__((noinline))
 
-RARE bool confirm_one(const struct sbf_stage *end, stage_set matches, scalebloom_digest digest,
-                      bool shared)
+RARE bool confirm_one(struct group group, stage_set matches, scalebloom_digest digest, bool shared)
 {
-    return confirm(end, matches, digest, shared);
+    return confirm(group, matches, digest, shared);
 }
 
 RARE bool long_chain_has(const struct sbf_stage *stages, size_t count, scalebloom_digest digest,
@@ -25,8 +13,8 @@ RARE bool long_chain_has(const struct sbf_stage *stages, size_t count, scalebloo
 {
     for (size_t size = 0; count; count -= size) {
         size = sbf_at_most(count, GROUP);
-        struct group group = {stages + count - size, stages + count};
-        if (confirm_one(group.end, first_lines(group, digest, shared), digest, shared))
+        struct group group = {stages + count - size, size};
+        if (confirm_one(group, first_lines(group, digest, shared), digest, shared))
             return true;
     }
     return false;
@@ -38,15 +26,16 @@ BODY bool has(const struct sbf_stage *stages, size_t count, scalebloom_digest di
 {
     if (count > GROUP)
         return long_chain_has(stages, count, digest, shared);
-    struct group group = {stages, stages + count};
-    if (count > NEWEST) {
-#pragma GCC unroll 8
-        for (int i = 1; i <= NEWEST; i++)
-            prefetch_line(group.end - i, digest);
+    struct group group = {stages, count};
+    if (count > NEWEST && newest(group)->size >= LARGE_STAGE) {
+#pragma GCC unroll 4
+        for (int i = 0; i < NEWEST; i++)
+            prefetch_line(newest(group) - i, digest);
     }
     stage_set matches = first_lines(group, digest, shared);
-    return matches && (newest_match(group.end, matches)->hashes == SBF_LANES ||
-                       confirm_one(group.end, matches, digest, shared));
+    if (SBF_LIKELY(one_line_each(group)))
+        return matches != 0;
+    return matches && confirm_one(group, matches, digest, shared);
 }
 
 RARE int add_lines(const struct sbf_stage *stages, size_t count, scalebloom_digest digest,

@@ -7,6 +7,7 @@
 #define KERNEL_TARGET
 #define EACH_LANE _Pragma("GCC unroll 8") for (size_t lane = 0; lane < SBF_LANES; lane++)
 
+/* Inverted, with a clear bit in each lane, which saves a test one step a lane. */
 typedef struct {
     uint64_t lanes[SBF_LANES];
 } line_mask;
@@ -16,7 +17,7 @@ SBF_INLINE line_mask mask_of(uint64_t picks)
 {
     line_mask mask;
     EACH_LANE {
-        mask.lanes[lane] = htole64(UINT64_C(1) << (picks >> lane * SBF_PICK_BITS) % SBF_LANE_BITS);
+        mask.lanes[lane] = ~htole64(UINT64_C(1) << (picks >> lane * SBF_PICK_BITS) % SBF_LANE_BITS);
     }
     return mask;
 }
@@ -31,24 +32,43 @@ SBF_INLINE uint64_t load_lane(const unsigned char *line, size_t lane, bool share
 
 SBF_INLINE bool line_covers(const unsigned char *line, line_mask mask, bool shared)
 {
-    uint64_t missing = 0;
+    uint64_t covered = UINT64_MAX;
     EACH_LANE {
-        missing |= mask.lanes[lane] & ~load_lane(line, lane, shared);
+        covered &= mask.lanes[lane] | load_lane(line, lane, shared);
     }
-    return !missing;
+    return covered == UINT64_MAX;
 }
 
 /* Writers take turns, so even a shared lane needs no read-modify-write. */
 SBF_INLINE void line_set(unsigned char *line, line_mask mask, bool shared)
 {
     EACH_LANE {
-        uint64_t word = load_lane(line, lane, shared) | mask.lanes[lane];
+        uint64_t word = load_lane(line, lane, shared) | ~mask.lanes[lane];
         if (shared)
             atomic_store_explicit((_Atomic uint64_t *)(void *)line + lane, word,
                                   memory_order_relaxed);
         else
             memcpy(line + lane * sizeof word, &word, sizeof word);
     }
+}
+
+typedef uint32_t line_tally;
+
+SBF_INLINE line_tally tally_empty(void)
+{
+    return 0;
+}
+
+SBF_INLINE line_tally tally_add(line_tally tally, const unsigned char *line, line_mask mask,
+                                bool shared)
+{
+    return tally * 2 + line_covers(line, mask, shared);
+}
+
+SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t picks)
+{
+    (void)picks;
+    return tally;
 }
 
 #include "kernel/body.h"
