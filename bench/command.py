@@ -23,6 +23,7 @@ class Entry:
     name: str
     command: list[str]
     prepare: list[str] = field(default_factory=list)
+    keep_output: bool = True
     seconds: list[float] = field(default_factory=list)
     mebibytes: list[float] = field(default_factory=list)
 
@@ -60,7 +61,7 @@ def race(entries: list[Entry], lines: Path) -> None:
     entries = [entry for entry in entries if shutil.which(entry.command[0])]
     for _ in range(ROUNDS):
         for entry in entries:
-            run(entry, lines, Path(entry.name))
+            run(entry, lines, Path(entry.name if entry.keep_output else os.devnull))
     for entry in entries:
         for values, unit in (entry.seconds, "s"), (entry.mebibytes, "MiB"):
             print("figure", entry.name, f"{min(values):.4g}", f"{max(values):.4g}", unit, sep="\t")
@@ -75,6 +76,7 @@ def compare(ours: str, count: int) -> None:
     race(
         [
             Entry("dedup", [ours, "dedup"]),
+            Entry("dedup, no output", [ours, "dedup"], keep_output=False),
             Entry("dedup -f", [ours, "dedup", "-f", "seen"], ["rm", "-f", "seen"]),
             Entry("mawk", ["mawk", "!seen[$0]++"]),
             Entry("sort -u", ["sort", "-u"]),
@@ -89,7 +91,13 @@ def compare(ours: str, count: int) -> None:
         if Path(theirs).exists() and not filecmp.cmp(theirs, mine, shallow=False):
             sys.exit(f"{mine} and {theirs} printed different lines")
     write_lines(lines, 10 * count)
-    race([Entry("dedup, ten times the lines", [ours, "dedup"])], lines)
+    race(
+        [
+            Entry("dedup, ten times the lines", [ours, "dedup"]),
+            Entry("dedup, no output, ten times the lines", [ours, "dedup"], keep_output=False),
+        ],
+        lines,
+    )
 
 
 def main() -> None:

@@ -39,6 +39,17 @@ TEST_LOOP(two_full_filters_need_the_sum_of_their_epsilons, GROWING_SCHEMES)
     free_all(a, b, before);
 }
 
+TEST(a_tight_stage_is_tested_in_full_behind_a_loose_one)
+{
+    scalebloom *tight = add_range(growing(10000, 1e-12, NULL), 0, 10000);
+    scalebloom *loose = add_range(growing(1000, 0.01, NULL), 10000, 1);
+    scalebloom *both = united(tight, loose, 0.02);
+    ck_assert_uint_gt(stage_of(both, 0).hashes, stage_of(both, 1).hashes);
+    ck_assert_uint_eq(hits_in_range(both, ABSENT, PROBES), 0);
+    assert_holds(both, 0, 10001);
+    free_all(tight, loose, both);
+}
+
 TEST_LOOP(two_small_filters_unite_within_epsilon, GROWING_SCHEMES)
 {
     scalebloom *a = filled(_i + 1, 0, 600), *b = filled(_i + 1, 600, 600);
