@@ -102,6 +102,7 @@ static const struct {
     {"scalebloom add missing keys", "missing: no such filter"},
     {"scalebloom add f keys .", ".: Is a directory"},
     {"scalebloom add . keys", ".: Is a directory"},
+    {"printf 'a\\rb\\r' | scalebloom add f", "carriage returns but no newline"},
     {"scalebloom add f keys utf16", "utf16: it is UTF-16"},
     {"scalebloom add f $'\\e[31m\\n\\xc2\\x9b'", "?[31m???: No such file"},
     {"scalebloom add keys f", "keys: not a filter"},
@@ -112,7 +113,9 @@ static const struct {
     {"head -c 200 f | scalebloom info -", "(standard input): truncated"},
     {"cat f keys | scalebloom info -", "(standard input): too long"},
     {"scalebloom info f >/dev/full", "No space"},
-    {"ulimit -f 1; scalebloom add f keys", "f: cannot write: File too large"},
+    /* The limit would cut a coverage build's counters short, so they go aside. */
+    {"ulimit -f 1; GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null scalebloom add f keys",
+     "f: cannot write: File too large"},
     {"scalebloom union f f", "needs -o"},
     {"scalebloom union --overlay --max-rate 1% -o f f f", "cannot be used with"},
     {"scalebloom union -o keys f f", "keys: not a filter"},

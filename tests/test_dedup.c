@@ -20,6 +20,7 @@ static const struct {
     {"printf 'a\\nb\\na' | $d", "a\nb\n"},
     {"printf 'a\\nb' | $d", "a\nb\n"},
     {"printf 'a\\r\\na\\r' | $d", "a\r\n"},
+    {"printf 'a\\r' | $d", "a\r\n"},
     {"printf 'a\\rb\\na\\n' | $d", "a\rb\na\n"},
     {"printf '\\xef\\xbb\\xbfa\\na\\n' >1; $d 1 1", "a\n"},
     {"printf '\\xef\\xbb\\xbf' | $d", ""},

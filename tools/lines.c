@@ -103,6 +103,16 @@ static void show_progress(const struct lines *lines)
         progress_show("%" PRIu64 " lines of %s", lines->number, lines->name);
 }
 
+static void end_last_line(struct lines *lines)
+{
+    /* A list with old Mac line endings would pass for a single key. */
+    if (!lines->raw && lines->number == 0 &&
+        memchr(lines->buffer + lines->start, '\r', lines->end - lines->start - 1))
+        die("%s: it has carriage returns but no newline; convert it with \"tr '\\r' '\\n'\"",
+            lines->name);
+    lines->buffer[lines->end++] = lines->raw ? '\0' : '\n';
+}
+
 /* Reads once. Returns false if a signal cut in. */
 static bool fill(struct lines *lines)
 {
@@ -128,7 +138,7 @@ static bool fill(struct lines *lines)
             lines->start = lines->scanned = strlen(BOM);
     }
     if (lines->ended && lines->end > lines->start)
-        lines->buffer[lines->end++] = lines->raw ? '\0' : '\n';
+        end_last_line(lines);
     return true;
 }
 
