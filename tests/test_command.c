@@ -114,7 +114,7 @@ static const struct {
     {"cat f keys | scalebloom info -", "(standard input): too long"},
     {"scalebloom info f >/dev/full", "No space"},
     /* The limit would cut a coverage build's counters short, so they go aside. */
-    {"ulimit -f 1; GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null scalebloom add f keys",
+    {"ulimit -f 1; GCOV_PREFIX=$BUILD_DIR/aside GCOV_ERROR_FILE=/dev/null scalebloom add f keys",
      "f: cannot write: File too large"},
     {"scalebloom union f f", "needs -o"},
     {"scalebloom union --overlay --max-rate 1% -o f f f", "cannot be used with"},
