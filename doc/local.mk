@@ -8,20 +8,19 @@ dist_doc_DATA = \
 	doc/performance.md \
 	doc/porting.md \
 	doc/rate.svg doc/speed.svg doc/stages.svg
-EXTRA_DIST += doc/Doxyfile
+EXTRA_DIST += doc/Doxyfile doc/tidy-man
 
-# Doxygen makes a page for every name in the header. Those kept are the groups' and the functions'.
 run_doxygen = rm -rf doc/man && $(MKDIR_P) doc && \
 	SOURCE_DIR='$(top_srcdir)' PACKAGE_VERSION='$(PACKAGE_VERSION)' \
 	$(DOXYGEN) $(top_srcdir)/doc/Doxyfile && \
-	find doc/man/man3 -type f \( ! -name 'scalebloom*' -o -name scalebloom.h.3 \) -exec rm {} +
+	$(top_srcdir)/doc/tidy-man doc/man/man3
 
 if HAVE_DOXYGEN
 doc:
 	$(AM_V_GEN)export HTML=YES STRICT=YES && $(run_doxygen)
 	@echo "The reference is in doc/html/index.html."
 
-doc/man/man3/scalebloom.3: include/scalebloom.h doc/Doxyfile
+doc/man/man3/scalebloom.3: include/scalebloom.h doc/Doxyfile doc/tidy-man
 	$(AM_V_GEN)export HTML=NO STRICT=NO && $(run_doxygen)
 else
 doc:

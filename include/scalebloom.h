@@ -30,6 +30,7 @@ extern "C" {
  * `epsilon * (1 - tightening) * tightening^i`, so the targets never sum past epsilon. A fixed
  * filter is one stage that never grows. There is no delete.
  *
+ * Start with scalebloom_create(), scalebloom_add(), scalebloom_has() and scalebloom_free().
  * Compile and link with `pkg-config --cflags --libs scalebloom`.
  *
  * These rules hold for every call:
@@ -37,9 +38,9 @@ extern "C" {
  *   and sets its `out` to NULL. A batch that fails keeps the keys before the one that failed.
  * - A filter pointer is never NULL, except for scalebloom_free(). Calls that return a code
  *   answer a NULL with #SCALEBLOOM_EINVAL.
- * - A struct that starts with `size` may grow in later releases: set `size` to its `sizeof`. Zero
- *   means the default. Fields that a shorter struct lacks are defaults, and a longer one is
- *   accepted while the bytes that this release does not know are zero.
+ * - A struct that starts with `size` may grow in later releases: set `size` to its `sizeof`. In
+ *   any other field zero means the default. Fields that a shorter struct lacks are defaults, and a
+ *   longer one is accepted while the bytes that this release does not know are zero.
  * - Thread safety is *any* (no filter is involved), *shared* (safe beside other shared calls on
  *   the filter), *adding* (shared with #SCALEBLOOM_CONCURRENT, else exclusive) or *exclusive* (no
  *   other call on the filter at the same time).
@@ -494,8 +495,9 @@ typedef struct scalebloom_stage_info {
 SCALEBLOOM_API uint64_t scalebloom_count(const scalebloom *filter);
 
 /**
- * Sums the stages' capacities.
- * @return The keys that fit before the next stage opens.
+ * Sums the stages' capacities. With shards that is one shard's share. scalebloom_count() can pass
+ * it, after a union or in an overfull fixed filter.
+ * @return The keys that the stages are meant to take.
  * @threads shared
  */
 SCALEBLOOM_API uint64_t scalebloom_capacity(const scalebloom *filter);

@@ -103,6 +103,10 @@ static const struct {
     {"scalebloom add f keys .", ".: Is a directory"},
     {"scalebloom add . keys", ".: Is a directory"},
     {"printf 'a\\rb\\r' | scalebloom add f", "carriage returns but no newline"},
+    {"scalebloom add f f", "f: it is a filter, not lines"},
+    {"scalebloom dedup f keys", "f: it is a filter, not lines"},
+    {"scalebloom create --force keys f", "f: it is a filter, not lines"},
+    {"gzip <keys | scalebloom create new", "it is compressed; pipe it through zcat"},
     {"scalebloom add f keys utf16", "utf16: it is UTF-16"},
     {"scalebloom add f $'\\e[31m\\n\\xc2\\x9b'", "?[31m???: No such file"},
     {"scalebloom add keys f", "keys: not a filter"},
@@ -178,7 +182,7 @@ TEST(union_keeps_the_rate_or_says_what_it_needs)
                   "plain$i keys$i\n"
                   "scalebloom create -n 1k --shards 3 shard$i keys$i; done",
                   "");
-    assert_dies("scalebloom union -o out plain1 plain2", "plain2: the union needs a rate of 0.013");
+    assert_dies("scalebloom union -o out plain1 plain2", "allow --max-rate 0.013");
     assert_dies("scalebloom union --overlay -o out plain1 shard1", "shards differs");
     assert_prints(
         "scalebloom union --max-rate 3% -o plain1 plain?; scalebloom union -o out shard?\n"
@@ -187,6 +191,18 @@ TEST(union_keeps_the_rate_or_says_what_it_needs)
         "done\n"
         "scalebloom check -c ored keys3",
         "150000\nepsilon     0.03\n150000\nepsilon     0.01\n50000\n");
+}
+
+TEST_LOOP(the_rate_that_a_refused_union_names_does_for_all_its_inputs, 2)
+{
+    enter_scratch();
+    setenv("settings", _i ? "--fixed -n 40k" : "-n 1k", 1);
+    assert_prints(
+        "for i in 1 2 3 4 5 6; do seq ${i}00001 ${i}20000 | scalebloom create $settings f$i; done\n"
+        "rate=$({ scalebloom union -o out f? 2>&1 || :; } | grep -o 'max-rate [0-9.]*' | cut -d' ' "
+        "-f2)\n"
+        "scalebloom union --max-rate $rate -o out f?; seq 600001 620000 | scalebloom check -c out",
+        "20000\n");
 }
 
 TEST(info_shows_the_settings_and_a_bar_for_each_stage)
@@ -242,7 +258,7 @@ TEST(a_file_that_is_changed_keeps_its_format)
         "echo a | scalebloom dedup -n 10 -f s --format json; echo b | scalebloom dedup -f s\n"
         "scalebloom convert --to native s t; scalebloom union -o s t t; head -c 17 s",
         "a\nb\n{\"$\":\"scalebloom\"");
-    assert_dies("scalebloom info j", "bloomj is read only when named");
+    assert_dies("scalebloom info j", "bloomj must be named");
     assert_dies("scalebloom create --format dstl --scheme classic new",
                 "only the distillate scheme");
 }

@@ -269,7 +269,7 @@ TEST(errors_name_the_path_and_keep_the_cause)
     memcpy(path + 500, "keys", 5);
     assert_fails(scalebloom_load(&out, path, 0, NULL, &error), SCALEBLOOM_EFORMAT,
                  "/./keys: not a filter");
-    assert_contains(error.message, "only when named)");
+    assert_contains(error.message, "must be named)");
 }
 
 TEST(a_pipe_loads_and_may_hold_nothing_more)

@@ -38,7 +38,7 @@ static const struct option_row {
     [OPT_JSON] = {0, "json", NULL, "print it as JSON"},
     [OPT_TO] = {0, "to", "FORMAT", "the format to write"},
     [OPT_FORMAT] = {0, "format", "FORMAT", "FILTER's format: native, json, dstl or bloomj"},
-    [OPT_FORCE] = {0, "force", NULL, "replace a file that would otherwise be refused"},
+    [OPT_FORCE] = {0, "force", NULL, "write even if that destroys a file"},
     [OPT_ZERO] = {'z', "zero-terminated", NULL,
                   "keys are raw records that end with NUL, not lines"},
     [OPT_HELP] = {0, "help", NULL, "print this help"},

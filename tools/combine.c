@@ -4,6 +4,7 @@
 #include "report.h"
 #include "store.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -27,6 +28,31 @@ static int claim_output(const char *path, bool force)
     return format;
 }
 
+/* The library names the rate that one merge needs. This finds one for all that are still to come,
+ * from `next` on, by making them with no limit. */
+static _Noreturn void refuse_rate(scalebloom *result, scalebloom *next, char *const *path,
+                                  int format)
+{
+    double enough = 0;
+    scalebloom_error error;
+    /* Merging it into itself lifts its own limit, which would otherwise lower the first figure. */
+    if (scalebloom_merge(result, result, 1, &error))
+        die("%s", error.message);
+    for (;;) {
+        enough = fmax(enough, scalebloom_union_rate(result, next));
+        if (scalebloom_merge(result, next, 1, &error))
+            die("%s: %s", *path, error.message);
+        scalebloom_free(next);
+        if (!*++path)
+            break;
+        next = store_load(*path, format, SCALEBLOOM_WITHOUT_HASHER);
+    }
+    /* A hundredth more, so that the figure still passes once it is rounded. */
+    die("the union would pass its rate; allow --max-rate %.3g, or make the parts with create "
+        "--shards",
+        fmin(enough * 1.01, 1));
+}
+
 int run_union(const struct arguments *arguments)
 {
     refuse_together(arguments, OPTION(MAX_RATE), OPTION(OVERLAY));
@@ -43,10 +69,11 @@ int run_union(const struct arguments *arguments)
         int status = GIVEN(arguments, OVERLAY)
                          ? scalebloom_overlay(result, next, &error)
                          : scalebloom_merge(result, next, arguments->max_rate, &error);
+        if (status == SCALEBLOOM_ERATE)
+            refuse_rate(result, next, path, arguments->format);
         scalebloom_free(next);
         if (status)
-            die("%s: %s%s", *path, error.message,
-                status == SCALEBLOOM_ERATE ? " (--max-rate, create --shards)" : "");
+            die("%s: %s", *path, error.message);
     }
     int format = arguments->to ? arguments->to
                  : existing    ? existing

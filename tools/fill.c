@@ -52,7 +52,9 @@ int run_create(const struct arguments *arguments)
     if (*paths || !isatty(STDIN_FILENO))
         paths = lines_inputs(paths);
     if (store_claim(path) && !GIVEN(arguments, FORCE))
-        die("%s: it exists; add to it with 'scalebloom add', or replace it with --force", path);
+        die("%s: it exists; name a new FILTER first, add to a filter with 'scalebloom add', or "
+            "replace it with --force",
+            path);
     scalebloom *filter = store_create(arguments, DEFAULT_KEYS, default_rate);
     add_files(filter, path, paths, GIVEN(arguments, ZERO));
     return save_and_free(filter, path, arguments->format);

@@ -57,10 +57,12 @@ static void print_text(const scalebloom *filter)
         printf("growth      %.15g\ntightening  %.15g\n", scalebloom_growth(filter),
                scalebloom_tightening(filter));
     printf("shards      %" PRIu32 "\n", info.shards);
-    printf("keys        %" PRIu64 " of %" PRIu64 "\n", scalebloom_count(filter),
-           scalebloom_capacity(filter));
+    bool sharded = info.shards > 1;
+    printf("keys        %" PRIu64 "%s %" PRIu64 "%s\n", scalebloom_count(filter),
+           sharded ? ", with room for" : " of", scalebloom_capacity(filter),
+           sharded ? " from each shard" : "");
     printf("size        %s, %.1f bits a key when full\n", size_text(scalebloom_bits(filter)),
-           scalebloom_bits_per_key(filter));
+           scalebloom_bits_per_key(filter) / info.shards);
     printf("rate        %.3g\n", scalebloom_rate(filter));
     print_stages(filter);
 }

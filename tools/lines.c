@@ -103,6 +103,28 @@ static void show_progress(const struct lines *lines)
         progress_show("%" PRIu64 " lines of %s", lines->number, lines->name);
 }
 
+/* Read as lines, these would give keys that nobody meant, and no sign of it. */
+static void refuse_other_contents(const struct lines *lines)
+{
+    static const struct {
+        const char *start, *what;
+    } kinds[] = {
+        {"\xff\xfe", "UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'"},
+        {"\xfe\xff", "UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'"},
+        {"\x89SBF",
+         "a filter, not lines; see --help for where a filter goes, or 'scalebloom union'"},
+        {"\x1f\x8b\x08", "compressed; pipe it through zcat"},
+        {"\xfd\x37zXZ", "compressed; pipe it through xzcat"},
+        {"\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat"},
+        {"PK\x03\x04", "a zip archive or a spreadsheet, not lines"},
+    };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        size_t size = strlen(kinds[i].start);
+        if (lines->end >= size && memcmp(lines->buffer, kinds[i].start, size) == 0)
+            die("%s: it is %s", lines->name, kinds[i].what);
+    }
+}
+
 static void end_last_line(struct lines *lines)
 {
     /* A list with old Mac line endings would pass for a single key. */
@@ -131,9 +153,7 @@ static bool fill(struct lines *lines)
     lines->ended = got == 0;
 
     if (!lines->raw && lines->number == 0 && lines->end == lines->offset) {
-        if (lines->end >= 2 && (memcmp(lines->buffer, "\xff\xfe", 2) == 0 ||
-                                memcmp(lines->buffer, "\xfe\xff", 2) == 0))
-            die("%s: it is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'", lines->name);
+        refuse_other_contents(lines);
         if (lines->end >= strlen(BOM) && memcmp(lines->buffer, BOM, strlen(BOM)) == 0)
             lines->start = lines->scanned = strlen(BOM);
     }

@@ -72,7 +72,8 @@ static const struct command commands[] = {
         .details =
             "Write a filter that holds the keys of all the others. It is refused if it would\n"
             "pass their rate, unless --max-rate allows more. Filters made with --shards W\n"
-            "unite, W at a time, within their rate.",
+            "unite, W at a time, within their rate. A filter at OUT is replaced, and any\n"
+            "other file only with --force.",
         .example = "scalebloom union --max-rate 2% -o both.sbf monday.sbf tuesday.sbf",
         .options = OPTION(OUTPUT) | OPTION(MAX_RATE) | OPTION(OVERLAY) | OPTION(TO) |
                    OPTION(FORMAT) | OPTION(FORCE),
@@ -95,8 +96,10 @@ static const struct command commands[] = {
         .name = "convert",
         .summary = "write a filter in another format",
         .usage = "[OPTION...] --to FORMAT FILTER OUT",
-        .details = "Write a filter in another format. Any filter can be native or json; dstl and\n"
-                   "bloomj hold only filters of their own schemes.",
+        .details =
+            "Write a filter in another format. Any filter can be native or json; dstl and\n"
+            "bloomj hold only filters of their own schemes. A filter at OUT is replaced, and\n"
+            "any other file only with --force.",
         .example = "scalebloom convert --to json blocked.sbf blocked.json",
         .options = OPTION(TO) | OPTION(FORMAT) | OPTION(FORCE),
         .least_operands = 2,

@@ -33,7 +33,8 @@ scalebloom *store_create(const struct arguments *arguments, uint64_t default_key
     if (fixed && (GIVEN(arguments, GROWTH) || GIVEN(arguments, TIGHTENING)))
         die("a fixed filter has no --growth or --tightening");
     if (fixed && !GIVEN(arguments, KEYS) && !GIVEN(arguments, BITS))
-        die("a fixed filter needs -n, the number of keys that it is to hold");
+        die("a %s filter needs -n, the number of keys that it is to hold",
+            GIVEN(arguments, FIXED) ? "fixed" : "bloomj");
 
     scalebloom *filter = NULL;
     scalebloom_error error;

@@ -50,9 +50,8 @@ static int identify(struct sbf_source *source, int *format, scalebloom_error *er
     if (sbf_source_starts_with(source, "\xff\xfe") || sbf_source_starts_with(source, "\xfe\xff"))
         return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
                         "not a filter: it is UTF-16 text, and JSON must be UTF-8");
-    return SBF_FAIL(
-        error, SCALEBLOOM_EFORMAT,
-        "not a filter: it starts as no known format does (bloomj is read only when named)");
+    return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
+                    "not a filter: its first bytes match no format (bloomj must be named)");
 }
 
 static int finish_reading(scalebloom **out, scalebloom *filter, int format, int status)
