@@ -75,7 +75,8 @@ tests_test_solver_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
 if HAVE_SIMDE
 test_programs += tests/test_emulated_kernels
 tests_test_emulated_kernels_SOURCES = tests/test_kernels.c tests/emulated_cpu.h $(kernel_sources)
-tests_test_emulated_kernels_CPPFLAGS = $(lib_cppflags) -I$(top_srcdir)/tests -DSBF_CPU_EMULATED='"emulated_cpu.h"'
+tests_test_emulated_kernels_CPPFLAGS = $(lib_cppflags) -I$(top_srcdir)/tests -DSBF_UNROLL_GROUP= \
+	-DSBF_CPU_EMULATED='"emulated_cpu.h"'
 tests_test_emulated_kernels_CFLAGS = $(AM_CFLAGS) -Wno-psabi
 tests_test_emulated_kernels_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
 endif

@@ -38,6 +38,12 @@ struct group {
     size_t size;
 };
 
+/* Sanitized or emulated, 32 copies of a test take minutes to compile. Such builds define it empty.
+ */
+#ifndef SBF_UNROLL_GROUP
+#define SBF_UNROLL_GROUP _Pragma("GCC unroll 32")
+#endif
+
 #define BODY SBF_INLINE KERNEL_TARGET
 
 BODY unsigned char *line_of(const struct sbf_stage *stage, scalebloom_digest digest)
@@ -72,7 +78,7 @@ BODY stage_set first_lines(struct group group, scalebloom_digest digest, bool sh
 {
     line_mask mask = mask_of(digest.high);
     line_tally tally = tally_empty();
-#pragma GCC unroll 32
+    SBF_UNROLL_GROUP
     for (size_t i = 0; i < GROUP; i++) {
         tally = tally_add(tally, line_of(group.first + i, digest), mask, shared);
         if (i + 1 == group.size)

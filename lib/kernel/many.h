@@ -24,7 +24,7 @@ BODY struct group far_stages(struct group group)
 
 BODY void prefetch_first_lines(struct group group, scalebloom_digest digest)
 {
-#pragma GCC unroll 32
+    SBF_UNROLL_GROUP
     for (size_t i = 0; i < GROUP; i++) {
         if (i == group.size)
             break;
