@@ -38,8 +38,7 @@ struct group {
     size_t size;
 };
 
-/* Sanitized or emulated, 32 copies of a test take minutes to compile. Such builds define it empty.
- */
+/* Sanitized or emulated, 32 copies of a test take minutes to compile, so CI defines this empty. */
 #ifndef SBF_UNROLL_GROUP
 #define SBF_UNROLL_GROUP _Pragma("GCC unroll 32")
 #endif
