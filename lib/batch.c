@@ -55,9 +55,10 @@ SBF_INLINE void prefetch_key(struct batch batch, enum layout layout, size_t i)
 SBF_INLINE int hash_layout(struct sbf_hash hash, struct batch batch, enum layout layout,
                            size_t first, size_t *count, scalebloom_digest *digests)
 {
-    size_t prefetched = batch.count - first - sbf_at_most(batch.count - first, 2 * KEYS_AHEAD);
+    /* prefetch_key reaches twice KEYS_AHEAD on, so it stops that far from the batch's end. */
+    size_t prefetch_end = batch.count - first - sbf_at_most(batch.count - first, 2 * KEYS_AHEAD);
     for (size_t i = 0, end = *count; i < end; i++) {
-        if (i < prefetched)
+        if (i < prefetch_end)
             prefetch_key(batch, layout, first + i + KEYS_AHEAD);
         scalebloom_key key = key_at(batch, layout, first + i);
         int status = sbf_hash_key_inline(&hash, key.data, key.size, &digests[i]);

@@ -2,8 +2,6 @@
 
 #include "error.h"
 
-#include <inttypes.h>
-
 static uint64_t bytes_with(const scalebloom *filter, size_t more_stages, uint64_t more_bytes)
 {
     const struct sbf_table *table = filter->table;

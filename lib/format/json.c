@@ -2,8 +2,6 @@
 #include "error.h"
 #include "format/format.h"
 
-#include <inttypes.h>
-
 #define BOM "\xef\xbb\xbf"
 
 static size_t bom_size(const struct sbf_source *source)
