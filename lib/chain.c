@@ -127,6 +127,16 @@ int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloo
     return 0;
 }
 
+void sbf_chain_drop_first(scalebloom *filter)
+{
+    struct sbf_table *table = filter->table;
+    size_t rest = table->count - 1;
+    sbf_release(&filter->options.allocator, table->stages[0].data, (size_t)table->stages[0].size);
+    memmove(table->stages, table->stages + 1, rest * sizeof(struct sbf_stage));
+    table->count = 0;
+    publish(filter, table, rest);
+}
+
 bool sbf_chain_on_schedule(const scalebloom *filter)
 {
     struct sbf_stages stages = sbf_stages_of(filter);
@@ -184,6 +194,7 @@ void sbf_chain_clear(scalebloom *filter)
     abandon(filter, table, end);
     memset(first->data, 0, (size_t)first->size);
     first->count = 0;
+    first->measured.rate = 0;
     filter->budget = sbf_budget_start(&filter->settings);
     sbf_budget_spend(&filter->settings, &filter->budget, first->target);
     filter->open = 0;

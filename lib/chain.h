@@ -20,6 +20,9 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
 /* Appends a stage with the data that it has, which on success is the filter's. */
 int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloom_error *error);
 
+/* Frees the first stage of several. The caller has the filter to itself. */
+void sbf_chain_drop_first(scalebloom *filter);
+
 /* Plans the next stage, and checks that it would fit. */
 int sbf_chain_plan(const scalebloom *filter, struct sbf_stage *stage, scalebloom_error *error);
 int sbf_chain_grow(scalebloom *filter, scalebloom_error *error);

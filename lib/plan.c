@@ -39,7 +39,8 @@ bool sbf_plan_on_schedule(const struct sbf_settings *settings, struct sbf_budget
             return false;
         sbf_budget_spend(settings, &expected, stages[i].target);
     }
-    return budget.left == expected.left;
+    /* A union lowers `next` when the schedule would be out of proportion to the keys. */
+    return budget.left == expected.left && budget.next >= expected.next;
 }
 
 int sbf_plan_stage(struct sbf_stage *stage, const struct sbf_settings *settings,

@@ -35,6 +35,7 @@ double sbf_stage_fill(const struct sbf_stage *a, const struct sbf_stage *b)
 
 void sbf_stage_or(struct sbf_stage *into, const struct sbf_stage *from)
 {
+    into->measured.rate = 0;
     for (size_t i = 0; i < into->size; i += sizeof(uint64_t)) {
         uint64_t word = sbf_word_at(into->data + i) | sbf_word_at(from->data + i);
         memcpy(into->data + i, &word, sizeof word);

@@ -20,6 +20,11 @@ struct sbf_stage {
     uint64_t capacity;
     uint64_t count;
     double target;
+    /* Its rate when it last had this count, kept by unions. A rate of 0 means that none is kept. */
+    struct {
+        uint64_t count;
+        double rate;
+    } measured;
 };
 
 static inline uint64_t sbf_stage_size(uint64_t bits)

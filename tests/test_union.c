@@ -64,8 +64,60 @@ TEST(stages_whose_or_measures_within_target_are_ored)
     scalebloom *a = filled(1, 0, 700), *b = filled(1, 100, 700);
     scalebloom *both = united(a, b, 0);
     ck_assert_uint_eq(scalebloom_stages(both), 1);
-    ck_assert_uint_eq(scalebloom_count(both), scalebloom_count(a) + scalebloom_count(b));
+    ck_assert(scalebloom_count(both) >= 800 && scalebloom_count(both) <= 840);
     free_all(a, b, both);
+}
+
+TEST_LOOP(keys_that_two_copies_share_are_counted_once, 2 * GROWING_SCHEMES)
+{
+    scalebloom *a =
+        (_i % 2 ? fixed : growing)(100000, 0.01, OPTIONS(.scheme = (uint32_t)_i / 2 + 1));
+    uint64_t bits = scalebloom_bits(a);
+    for (uint64_t keys = 0; keys < 2800; keys += 20) {
+        scalebloom *b = add_range(copy_of(a), keys, 10);
+        assert_ok(scalebloom_merge(add_range(a, keys + 10, 10), b, 0, &error));
+        ck_assert(scalebloom_count(a) >= keys + 20 && scalebloom_count(a) <= keys + 50);
+        scalebloom_free(b);
+    }
+    ck_assert_uint_eq(scalebloom_bits(a), bits);
+    scalebloom_free(a);
+}
+
+TEST_LOOP(an_empty_filter_neither_costs_rate_nor_sets_the_growth, 4 * GROWING_SCHEMES)
+{
+    uint64_t keys = _i % 4 < 2 ? 999 : 200000;
+    scalebloom *full = filled(_i / 4 + 1, 0, keys), *empty = of_scheme(_i / 4 + 1, 10000000, 0.01);
+    scalebloom *both = _i % 2 ? united(empty, full, 0) : united(full, empty, 0);
+    add_range(both, keys, keys);
+    add_range(full, keys, keys);
+    ck_assert_uint_le(scalebloom_bits(both), scalebloom_bits(full) * 11 / 10);
+    assert_holds(both, 0, 2 * keys);
+    free_all(full, empty, both);
+}
+
+TEST(another_filters_growth_and_our_shards_do_not_inflate_the_next_stage)
+{
+    scalebloom *pairs[][2] = {
+        {filled(1, 0, 1000), add_range(growing(10, 0.01, OPTIONS(.growth = 1e7)), 1000, 10)},
+        {growing(1, 0.01, OPTIONS(.shards = 1000)), filled(1, 0, 1001)},
+    };
+    for (size_t i = 0; i < LENGTH(pairs); i++) {
+        scalebloom *both = add_range(united(pairs[i][0], pairs[i][1], 0.02), 2000, 2005);
+        ck_assert_uint_le(scalebloom_bits(both), 200 * 3000);
+        free_all(both, pairs[i][0], pairs[i][1]);
+    }
+}
+
+/* A stage whose bits change behind the library's back shows whether a merge read them again. */
+TEST(a_merge_does_not_measure_again_the_stages_that_it_leaves_alone)
+{
+    scalebloom *all = filled(1, 0, 1000), *second = filled(1, 1000, 1000);
+    scalebloom *third = add_range(growing(500, 0.01, NULL), 2000, 500);
+    assert_ok(scalebloom_merge(all, second, 0.1, &error));
+    memset((void *)stage_of(all, 0).data, 0xff, (size_t)stage_of(all, 0).bits / 8);
+    assert_ok(scalebloom_merge(all, third, 0.1, &error));
+    ck_assert_uint_eq(scalebloom_stages(all), 3);
+    free_all(all, second, third);
 }
 
 TEST(new_keys_fill_the_first_stage_with_room_and_growth_takes_the_larger_next)

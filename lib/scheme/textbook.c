@@ -45,3 +45,16 @@ uint64_t sbf_textbook_count(const struct sbf_stage *stage)
     double keys = round(-sbf_log(clear) * (double)stage->bits / stage->hashes);
     return fill == 0 ? 0 : (uint64_t)fmax(1, keys);
 }
+
+double sbf_textbook_most_keys(const struct sbf_stage *stage, double fill)
+{
+    /* Deviations. Blocked stages scatter 6% more widely than the formula says. */
+    const double margin = 5;
+    if (fill >= 1)
+        return INFINITY;
+    double bits = (double)stage->bits;
+    double settings_a_bit = -sbf_log(1 - fill);
+    double variance = bits * fmax(1 / (1 - fill) - 1 - settings_a_bit, 0);
+    /* The last key covers a stage so sparse that a few shared bits are far from the mean. */
+    return ceil((bits * settings_a_bit + margin * sqrt(variance)) / stage->hashes) + 1;
+}

@@ -19,6 +19,9 @@ uint64_t sbf_textbook_capacity(uint64_t bits, uint32_t hashes);
 /* How many keys would set as many bits as the stage has. */
 uint64_t sbf_textbook_count(const struct sbf_stage *stage);
 
+/* The most keys that could plausibly have set only this share of the stage's bits. */
+double sbf_textbook_most_keys(const struct sbf_stage *stage, double fill);
+
 #define SBF_TEXTBOOK_SCHEME                                              \
     .bits_multiple = 1, .hashes_multiple = 1, .rate = sbf_textbook_rate, \
     .expected_rate = sbf_textbook_expected_rate
