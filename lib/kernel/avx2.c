@@ -34,7 +34,7 @@ SBF_INLINE KERNEL_TARGET __m256i load(const unsigned char *half, bool shared)
     if (!shared)
         return _mm256_loadu_si256((const void *)half);
     __m256i vector;
-    SBF_CPU_LOAD_SHARED("vmovdqu %1, %0", "x", vector, half);
+    SBF_CPU_LOAD_SHARED("vmovdqu {%1, %0|%0, %1}", "x", vector, half);
     return vector;
 }
 

@@ -25,7 +25,7 @@ SBF_INLINE KERNEL_TARGET __m512i load(const unsigned char *line, bool shared)
     if (!shared)
         return _mm512_loadu_si512(line);
     __m512i vector;
-    SBF_CPU_LOAD_SHARED("vmovdqu64 %1, %0", "v", vector, line);
+    SBF_CPU_LOAD_SHARED("vmovdqu64 {%1, %0|%0, %1}", "v", vector, line);
     return vector;
 }
 

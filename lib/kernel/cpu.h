@@ -23,7 +23,8 @@
 
 /* Reads a vector that another thread may be writing. C has no atomic that wide, and a plain load
  * would be a data race, so the instruction is named. A torn read is harmless: bits are only ever
- * set, so each byte is seen as it was or as it will be. */
+ * set, so each byte is seen as it was or as it will be. An x86 instruction gives its operands in
+ * both orders, as {AT&T|Intel}, or -masm=intel would turn the load into a store. */
 #define SBF_CPU_LOAD_SHARED(instruction, class, vector, address)                   \
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): asm takes only bare literals */ \
     __asm__ volatile(instruction                                                   \

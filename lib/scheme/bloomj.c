@@ -4,6 +4,7 @@
 #ifdef SBF_INTEROP
 #include <endian.h>
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 
 static scalebloom_digest sha256(const void *key, size_t size, uint64_t seed)
 {
@@ -12,7 +13,11 @@ static scalebloom_digest sha256(const void *key, size_t size, uint64_t seed)
     uint8_t bytes[SHA256_DIGEST_SIZE];
     sha256_init(&state);
     sha256_update(&state, size, key);
+#if NETTLE_VERSION_MAJOR >= 4
+    sha256_digest(&state, bytes);
+#else
     sha256_digest(&state, sizeof bytes, bytes);
+#endif
     return (scalebloom_digest){be64toh(sbf_word_at(bytes)), be64toh(sbf_word_at(bytes + 8))};
 }
 
