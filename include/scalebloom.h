@@ -148,7 +148,11 @@ enum scalebloom_flag {
      * that add one key, at most one is told that it is new.
      */
     SCALEBLOOM_CONCURRENT = 2,
-    /** A view checks its settings and sizes but does not read its bits for their checksum. */
+    /**
+     * A view checks its settings and sizes but does not read its bits for their checksum. Calls
+     * that make another filter or a file of it check them then, and may fail with
+     * #SCALEBLOOM_ECHECKSUM.
+     */
     SCALEBLOOM_NO_VERIFY = 4,
     /**
      * Opens a filter whose hasher is not at hand, to inspect, unite or convert it. Such a filter
@@ -618,6 +622,8 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
  * order, with no more stages than the longest has. Outside the blocked scheme a stage of a few
  * keys may measure past its target, and such a union is then refused.
  *
+ * Keys that both filters hold are counted about once, and an empty filter costs nothing.
+ *
  * Any two growing filters with the same scheme, hash and seed can be united. Two fixed filters
  * must also have one shape; they are ORed. That is refused when the result measures past the
  * limit, unless it was sized for those keys at a rate within the limit. Two that have no epsilon
@@ -692,7 +698,7 @@ enum scalebloom_format {
     SCALEBLOOM_FORMAT_AUTO = 0,
     /** Holds every scheme and setting. The only one that can be viewed or mapped. */
     SCALEBLOOM_FORMAT_NATIVE = 1,
-    /** Base64 in JSON: of DSTL for the distillate scheme, and of native bytes for the others. */
+    /** Base64 in JSON: of DSTL where that holds the filter, and of native bytes otherwise. */
     SCALEBLOOM_FORMAT_JSON = 2,
     /** distillate's version 5, for its scheme. It keeps no count or epsilon for a fixed filter. */
     SCALEBLOOM_FORMAT_DSTL = 3,
@@ -737,9 +743,14 @@ SCALEBLOOM_API int scalebloom_from_bytes(scalebloom **out, const void *bytes, si
 
 /**
  * Writes a file so that, whatever happens, `path` holds the old contents or the new, whole. It
- * writes a temporary file in the same folder, syncs it, renames it and syncs the folder. It keeps
- * the old file's mode, refuses a file that is not writable, and writes through symbolic links. A
- * device, a pipe or a file with no name is written directly, and raises no SIGPIPE.
+ * writes a temporary file in the same folder, syncs it, renames it and syncs the folder. If it is
+ * killed, the next save in that folder removes the temporary file.
+ *
+ * The same people have access afterwards: it keeps the mode, the access list and the extended
+ * attributes, and where it may not keep the owner or the group it names them in the access list.
+ * It refuses a file that is not writable, and writes through symbolic links. Other hard links to
+ * the file go on leading to the old contents. A device, a pipe, or an open file such as
+ * `/dev/stdout` is written directly, and raises no SIGPIPE.
  * @return 0, a writing error or #SCALEBLOOM_EIO. The file is then the old one, unless the message
  * says that only the folder's sync failed.
  * @threads shared

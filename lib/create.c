@@ -1,6 +1,7 @@
 /* The calls that make, copy, clear and free filters, and tell what one would cost. */
 #include "chain.h"
 #include "error.h"
+#include "format/dispatch.h"
 #include "lock.h"
 #include "scheme/textbook.h"
 #include "settings.h"
@@ -133,8 +134,11 @@ int scalebloom_copy(scalebloom **out, const scalebloom *filter, scalebloom_error
     *out = NULL;
     if (!filter)
         return SBF_FAIL_NULL(error, "the filter");
+    int status = sbf_format_verify(filter, error);
+    if (status)
+        return status;
     sbf_lock(filter);
-    int status = sbf_chain_copy(out, filter, error);
+    status = sbf_chain_copy(out, filter, error);
     sbf_unlock(filter);
     return status;
 }

@@ -120,8 +120,8 @@ void sbf_filter_free(scalebloom *filter)
     if (filter->lock)
         pthread_mutex_destroy(filter->lock);
     sbf_release(&allocator, filter->lock, sizeof(pthread_mutex_t));
-    if (filter->mapping)
-        munmap(filter->mapping, filter->mapping_size);
+    if (filter->mapped)
+        munmap((void *)filter->viewed, filter->viewed_size);
     sbf_release(&allocator, filter, handle_size(&filter->hash));
 }
 

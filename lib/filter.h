@@ -31,8 +31,10 @@ struct scalebloom {
     struct sbf_settings settings;
     struct sbf_budget budget;
     struct sbf_handle_options options;
-    void *mapping; /* a mapped file that the view owns */
-    size_t mapping_size;
+    /* The native bytes that a view stands on, and whether it is to unmap them. */
+    const void *viewed;
+    size_t viewed_size;
+    bool mapped;
     char hash_name[];
 };
 

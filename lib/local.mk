@@ -38,7 +38,8 @@ lib_libcore_la_SOURCES = \
 	lib/format/fields.h \
 	lib/format/file.c lib/format/file.h \
 	lib/format/format.c lib/format/format.h \
-	lib/format/json.c \
+	lib/format/json.c lib/format/json_scan.c lib/format/json_scan.h \
+	lib/buffer.c lib/buffer.h lib/format/access.c lib/format/access.h lib/format/place.c lib/format/place.h \
 	lib/format/native.h lib/format/native_read.c lib/format/native_write.c \
 	lib/format/replace.c lib/format/replace.h \
 	lib/format/sink.h \
@@ -69,4 +70,4 @@ libscalebloom_la_LIBADD = lib/libcore.la
 libscalebloom_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/libscalebloom.map
 EXTRA_libscalebloom_la_DEPENDENCIES = lib/libscalebloom.map
-EXTRA_DIST += lib/libscalebloom.abi lib/libscalebloom.map
+EXTRA_DIST += lib/libscalebloom.abi lib/libscalebloom.constants lib/libscalebloom.map

@@ -1,6 +1,7 @@
 /* The plain stage-by-stage OR, which promises no rate. */
 #include "chain.h"
 #include "error.h"
+#include "format/dispatch.h"
 #include "lock.h"
 #include "match.h"
 
@@ -32,6 +33,8 @@ static int overlay(scalebloom *into, const scalebloom *from, scalebloom_error *e
 int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_error *error)
 {
     int status = from ? sbf_filter_check_writable(into, error) : SBF_FAIL_NULL(error, "from");
+    if (!status)
+        status = sbf_format_verify(from, error);
     if (status)
         return status;
     sbf_lock(from);

@@ -63,14 +63,19 @@ int scalebloom_write(const scalebloom *filter, int format, scalebloom_write_fn c
 
 int scalebloom_save(const scalebloom *filter, const char *path, int format, scalebloom_error *error)
 {
-    if (!path)
-        return SBF_FAIL_NULL(error, "the path");
+    if (!filter || !path)
+        return SBF_FAIL_NULL(error, path ? "the filter" : "the path");
+    struct sbf_place place;
+    int status = sbf_place_find(&place, path, error);
+    if (status)
+        return name_path(status, path, error);
     struct sbf_replacement replacement;
-    int status = sbf_replacement_begin(&replacement, path, error);
+    status = sbf_replacement_begin(&replacement, &place, &filter->options.allocator, error);
     if (!status) {
         status = sbf_format_write(filter, format, replacement.sink, error);
         status = sbf_replacement_end(&replacement, status, error);
     }
+    close(place.folder);
     return name_path(status, path, error);
 }
 
@@ -142,11 +147,9 @@ int scalebloom_map(scalebloom **out, const char *path, const scalebloom_options 
     if (status)
         return name_path(status, path, error);
     status = sbf_format_view(out, mapping, size, &ours, error);
-    if (!status) {
-        (*out)->mapping = mapping;
-        (*out)->mapping_size = size;
-    } else if (mapping) {
+    if (!status)
+        (*out)->mapped = true;
+    else if (mapping)
         munmap(mapping, size);
-    }
     return name_path(status, path, error);
 }

@@ -1,6 +1,7 @@
 /* Whether a union keeps the rate asked for, and the budget that it leaves. */
 #include "chain.h"
 #include "error.h"
+#include "format/dispatch.h"
 #include "lock.h"
 #include "match.h"
 #include "pairing.h"
@@ -11,9 +12,11 @@ static double left_at(const struct sbf_pairing *pairing, double limit)
 {
     const scalebloom *a = pairing->ours, *b = pairing->theirs;
     double left = sbf_pairing_left(pairing, limit);
-    /* Both floors hold in exact arithmetic; this keeps them after rounding. */
+    /* These floors hold in exact arithmetic; this keeps them after rounding. */
     if (limit >= a->settings.epsilon && !pairing->appends)
         left = fmax(left, a->budget.left);
+    if (limit >= b->settings.epsilon && !pairing->own.count)
+        left = fmax(left, b->budget.left);
     if (limit >= a->settings.epsilon + b->settings.epsilon)
         left = fmax(left, a->budget.left + b->budget.left);
     return left;
@@ -75,8 +78,10 @@ static int plan(struct sbf_pairing *pairing, const scalebloom *a, const scaleblo
     if (*limit == 0)
         *limit = fmax(a->settings.epsilon, b->settings.epsilon);
     sbf_pair(pairing, a, b);
+    if (*limit == 0 || (sbf_grows(&a->settings) && passes(pairing, *limit)))
+        return 0;
     double needed = lowest_limit(pairing);
-    if (*limit > 0 && needed > *limit)
+    if (needed > *limit)
         return SBF_FAIL(error, SCALEBLOOM_ERATE,
                         "the union needs a rate of %.3g, and %.15g is allowed; allow more, or make "
                         "the parts with shards set to their number",
@@ -84,12 +89,22 @@ static int plan(struct sbf_pairing *pairing, const scalebloom *a, const scaleblo
     return 0;
 }
 
+/* The next stage opens when all the others are full, so their room is the keys that it follows. */
+static double next_capacity(const struct sbf_pairing *pairing)
+{
+    const double least_allowed_growth = 4;
+    const scalebloom *a = pairing->ours, *b = pairing->theirs;
+    double next =
+        fmax(pairing->own.count ? a->budget.next : 1, pairing->brings_keys ? b->budget.next : 1);
+    double most = fmax(a->settings.growth, least_allowed_growth) * pairing->room;
+    return fmax(fmin(next, most / a->settings.shards), 1);
+}
+
 static int apply(const struct sbf_pairing *pairing, scalebloom *into, double limit,
                  scalebloom_error *error)
 {
     /* These first, while `ours` is as it was. */
-    struct sbf_budget budget = {left_at(pairing, limit),
-                                fmax(into->budget.next, pairing->theirs->budget.next)};
+    struct sbf_budget budget = {left_at(pairing, limit), next_capacity(pairing)};
     int status = sbf_pairing_apply(pairing, into, error);
     if (status)
         return status;
@@ -118,8 +133,13 @@ int scalebloom_union(scalebloom **out, const scalebloom *a, const scalebloom *b,
         return SBF_FAIL_NULL(error, "a filter");
     struct sbf_pairing pairing;
     scalebloom *result = NULL;
+    int status = sbf_format_verify(a, error);
+    if (!status)
+        status = sbf_format_verify(b, error);
+    if (status)
+        return status;
     sbf_lock_pair(a, b);
-    int status = plan(&pairing, a, b, &max_rate, error);
+    status = plan(&pairing, a, b, &max_rate, error);
     if (!status)
         status = sbf_chain_copy(&result, a, error);
     if (!status)
@@ -132,6 +152,8 @@ int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
                      scalebloom_error *error)
 {
     int status = from ? sbf_filter_check_writable(into, error) : SBF_FAIL_NULL(error, "from");
+    if (!status)
+        status = sbf_format_verify(from, error);
     if (status)
         return status;
     struct sbf_pairing pairing;

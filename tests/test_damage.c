@@ -187,3 +187,23 @@ TEST(a_foreign_file_is_called_one)
     assert_fails(refusal(frame, NATIVE), SCALEBLOOM_EFORMAT, "the dstl format, not native");
     free(frame.data);
 }
+
+TEST(damage_in_a_view_that_was_not_verified_never_gets_a_fresh_checksum)
+{
+    struct bytes bytes = sample_bytes(NATIVE);
+    bytes.data[bytes.size - 100] ^= 1;
+    scalebloom *view = NULL, *out = NULL, *sound = sample_for(NATIVE, NULL);
+    assert_ok(scalebloom_view(&view, bytes.data, bytes.size, OPTIONS(.flags = SCALEBLOOM_NO_VERIFY),
+                              &error));
+    enter_scratch();
+    for (int format = 1; format <= (FORMATS == 1 ? 1 : 2); format++)
+        assert_fails(scalebloom_save(view, "f", format, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    assert_fails(scalebloom_copy(&out, view, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    assert_fails(scalebloom_union(&out, view, sound, 1, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    assert_fails(scalebloom_union(&out, sound, view, 1, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    assert_fails(scalebloom_merge(sound, view, 1, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    assert_fails(scalebloom_overlay(sound, view, &error), SCALEBLOOM_ECHECKSUM, "damaged");
+    ck_assert_uint_eq(files_in_scratch(), 0);
+    free_all(view, sound);
+    free(bytes.data);
+}

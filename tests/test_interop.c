@@ -200,8 +200,7 @@ TEST(a_filter_that_the_other_program_could_not_use_is_refused_with_the_reason)
     assert_unwritable(sized(10, 1, NULL), SCALEBLOOM_FORMAT_BLOOMJ, "the filter's is classic");
     assert_unwritable(sized(10, 256, OPTIONS(.scheme = SCALEBLOOM_SCHEME_BLOOMJ)),
                       SCALEBLOOM_FORMAT_BLOOMJ, "256 hashes");
-    assert_unwritable(growing(10, 0.01, OPTIONS(.scheme = SCHEME, .shards = 2)),
-                      SCALEBLOOM_FORMAT_JSON, "shards");
+    assert_unwritable(growing(10, 0.01, OPTIONS(.scheme = SCHEME, .shards = 2)), DSTL, "shards");
     assert_unwritable(
         growing(10, 0.5, OPTIONS(.scheme = SCHEME, .flags = SCALEBLOOM_FIRST_STAGE_RATE)), DSTL,
         "below 1");
@@ -213,6 +212,22 @@ TEST(a_filter_that_the_other_program_could_not_use_is_refused_with_the_reason)
     assert_ok(scalebloom_merge(a, b, 0.02, &error));
     assert_unwritable(a, DSTL, "union");
     scalebloom_free(b);
+}
+
+TEST(json_holds_the_distillate_filters_that_dstl_cannot)
+{
+    scalebloom *united = load_vector("sc-union-a.dstl"), *other = load_vector("sc-union-b.dstl");
+    assert_ok(scalebloom_merge(united, other, 0.02, &error));
+    scalebloom *filters[] = {
+        united, growing(10, 0.01, OPTIONS(.scheme = SCALEBLOOM_SCHEME_DISTILLATE, .shards = 2))};
+    for (size_t i = 0; i < LENGTH(filters); i++) {
+        struct bytes text = bytes_of(filters[i], SCALEBLOOM_FORMAT_JSON);
+        scalebloom *again = from_bytes(text, 0);
+        ck_assert(scalebloom_equals(again, filters[i]));
+        free(text.data);
+        free_all(again, filters[i]);
+    }
+    scalebloom_free(other);
 }
 
 static int load_json(const char *before, const char *data, const char *after)
@@ -250,8 +265,10 @@ TEST(bad_json_is_refused_with_the_cause)
                  "neither");
     assert_fails(load_json("{\n\nalice}", "", ""), SCALEBLOOM_EFORMAT, "line 3");
     assert_fails(load_json("{\"$\":\"distillate\",\"v\":6}", "", ""), SCALEBLOOM_EVERSION, "not 5");
-    assert_fails(load_json("{\"$\":\"scalebloom\",\"v\":\"1\"}", "", ""), SCALEBLOOM_EVERSION,
-                 "not 1");
+    assert_fails(load_json("{\"$\":\"scalebloom\",\"v\":\"1\"}", "", ""), SCALEBLOOM_ECORRUPT,
+                 "not a number");
+    assert_fails(load_json("{\"$\":\"scalebloom\",\"v\":0}", "", ""), SCALEBLOOM_EVERSION,
+                 "too old");
     assert_fails(load_json(opening, "5", "}"), SCALEBLOOM_ECORRUPT, "not a string");
     assert_fails(load_json(opening, "\"RFNU TA==\"", "}"), SCALEBLOOM_ECORRUPT, "not base64");
     assert_fails(load_json(opening, "\"RFNUT\"", "}"), SCALEBLOOM_ECORRUPT, "not base64");
@@ -259,17 +276,46 @@ TEST(bad_json_is_refused_with_the_cause)
     assert_fails(load_json(opening, "\"e30=\"", "}"), SCALEBLOOM_EFORMAT, "not in the dstl format");
 }
 
-static int endless_spaces(void *context, void *buffer, size_t capacity, size_t *got)
+struct endless {
+    const char *start, *unit;
+    size_t given;
+};
+
+static int read_endless(void *context, void *buffer, size_t capacity, size_t *got)
 {
-    (void)context;
-    memset(buffer, ' ', *got = capacity);
+    struct endless *text = context;
+    size_t start = strlen(text->start), unit = strlen(text->unit);
+    for (*got = 0; *got < capacity; ++*got, text->given++)
+        ((char *)buffer)[*got] = *(text->given < start ? text->start + text->given
+                                                       : text->unit + (text->given - start) % unit);
     return 0;
 }
 
-TEST(max_bytes_bounds_endless_json)
+TEST(endless_json_is_refused_soon_by_the_limit_that_it_passes)
 {
-    assert_fails(scalebloom_read(&out, 0, endless_spaces, NULL, OPTIONS(.max_bytes = 1000), &error),
-                 SCALEBLOOM_ELIMIT, "max_bytes");
+    const char *cases[][3] = {
+        {"", " ", "limit of 64 KiB"},
+        {"{\"a\":[", "{},", "limit of 64 KiB"},
+        {"{\"a\":\"", "text", "limit of 64 KiB"},
+        {"", "{\"a\":", "nested past the limit of 16"},
+        {"{\"data\":\"", "AAAA", "max_bytes"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct endless text = {cases[i][0], cases[i][1], 0};
+        assert_fails(
+            scalebloom_read(&out, 0, read_endless, &text, OPTIONS(.max_bytes = 1000), &error),
+            SCALEBLOOM_ELIMIT, cases[i][2]);
+        ck_assert_uint_le(text.given, 200000);
+    }
+}
+
+TEST(escapes_in_the_base64_are_decoded)
+{
+    enter_scratch();
+    assert_prints("seq 9999 | scalebloom create -n 1000 --format json f\n"
+                  "sed 's,/,\\\\/,g; s,+,\\\\u002B,g' f >g; grep -c u002B g\n"
+                  "scalebloom convert --to json g - | cmp - f",
+                  "1\n");
 }
 
 TEST(json_that_memory_cannot_hold_is_refused_as_such)

@@ -1,5 +1,5 @@
 /* A save leaves the old file or the new one, whole. */
-#include "files.h"
+#include "shell.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static scalebloom *old, *new;
@@ -51,8 +52,10 @@ TEST_LOOP(a_save_cut_off_at_any_byte_leaves_the_old_file, 2)
         }
         int status = wait_for(child);
         ck_assert(_i ? status == 0 && files_in_scratch() == 1 : WTERMSIG(status) == SIGXFSZ);
-        ck_assert(file_is("f", old));
+        ck_assert(file_is("f", old) && files_in_scratch() <= 2);
     }
+    assert_ok(scalebloom_save(old, "another", 0, &error));
+    ck_assert_uint_eq(files_in_scratch(), 2);
     free_all(old, new);
 }
 
@@ -109,6 +112,59 @@ TEST(a_save_keeps_the_mode_and_a_new_file_follows_the_umask)
     ck_assert_int_eq(chmod("f", 0604), 0);
     assert_ok(scalebloom_save(new, "f", 0, &error));
     ck_assert_uint_eq(mode_of("f") & 07777, 0604);
+    free_all(old, new);
+}
+
+/* Not every file system has access lists, and not every machine has setfacl. */
+static bool set_up(const char *script)
+{
+    shell(script);
+    if (last.status)
+        printf("not tested here: %s", last.err);
+    return last.status == 0;
+}
+
+TEST(a_save_keeps_the_access_list_and_the_attributes_and_takes_none_from_the_folder)
+{
+    start();
+    if (set_up("cp f plain; chmod 600 f; setfacl -m u:1234:rw f && setfacl -dm u:99:rw . &&\n"
+               "getfacl -n f plain >before")) {
+        bool has_note = setxattr("f", "user.note", "kept", 4, 0) == 0;
+        assert_ok(scalebloom_save(new, "f", 0, &error));
+        assert_ok(scalebloom_save(new, "plain", 0, &error));
+        assert_prints("getfacl -n f plain | diff - before", "");
+        ck_assert(!has_note || getxattr("f", "user.note", NULL, 0) == 4);
+    }
+    free_all(old, new);
+}
+
+TEST(a_save_by_another_user_keeps_the_owners_and_the_groups_access)
+{
+    start();
+    if (set_up("chmod 777 .; chmod 640 f; chown 1000:1000 f && setfacl -m u:1234:rw f")) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(setgid(1234) || setuid(1234) || scalebloom_save(new, "f", 0, NULL));
+        ck_assert_int_eq(wait_for(child), 0);
+        assert_prints("getfacl -cn f | xargs", "user::rw- user:1000:rw- user:1234:rw- group::--- "
+                                               "group:1000:r-- mask::rw- other::---\n");
+    }
+    free_all(old, new);
+}
+
+TEST(a_save_to_standard_output_writes_where_the_shell_left_it)
+{
+    start();
+    ck_assert(fflush(stdout) == 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!freopen("out", "w", stdout) || write(STDOUT_FILENO, "<", 1) != 1 ||
+              scalebloom_save(old, "/dev/stdout", 0, NULL) || write(STDOUT_FILENO, ">", 1) != 1);
+    int status = wait_for(child);
+    if (access("/dev/stdout", F_OK) == 0) {
+        ck_assert_int_eq(status, 0);
+        assert_prints("{ printf '<'; cat f; printf '>'; } | cmp - out", "");
+    }
     free_all(old, new);
 }
 

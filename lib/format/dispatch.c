@@ -85,7 +85,23 @@ int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
     int status = identify(&source, &format, error);
     if (!status)
         status = sbf_native_view(&filter, &source, options, error);
+    if (!status) {
+        filter->viewed = bytes;
+        filter->viewed_size = size;
+    }
     return finish_reading(out, filter, format, status);
+}
+
+int sbf_format_verify(const scalebloom *filter, scalebloom_error *error)
+{
+    if (!filter->viewed || !(filter->options.flags & SCALEBLOOM_NO_VERIFY))
+        return 0;
+    struct sbf_options options = {.handle = filter->options};
+    options.handle.flags = SCALEBLOOM_WITHOUT_HASHER;
+    scalebloom *again = NULL;
+    int status = sbf_format_view(&again, filter->viewed, filter->viewed_size, &options, error);
+    sbf_filter_free(again);
+    return status;
 }
 
 int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
@@ -108,6 +124,8 @@ int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
     scalebloom *copy = NULL;
     uint64_t size = 0;
     int status = filter ? find(&writer, format, error) : SBF_FAIL_NULL(error, "the filter");
+    if (!status)
+        status = sbf_format_verify(filter, error);
     if (!status && filter->lock && !filter->read_only && !writer->writes_live) {
         sbf_lock(filter);
         status = sbf_chain_copy(&copy, filter, error);

@@ -4,13 +4,18 @@
 
 #include "format/source.h"
 
-/* The most bytes in one read or write; some systems refuse 2 GiB. */
 enum {
-    SBF_MAX_TRANSFER = 1 << 30
+    SBF_AT_OWN_OFFSET = -1
 };
 
-/* As open(2). */
-int sbf_file_open(const char *path, int flags);
+/* As openat(2). */
+int sbf_file_open(int folder, const char *path, int flags);
+
+/* Writes all the bytes, at `offset` or at SBF_AT_OWN_OFFSET. Returns an errno. */
+int sbf_file_write(int file, const void *data, size_t size, int64_t offset);
+
+/* As fsync(2). `doing` names the step in an error. */
+int sbf_file_sync(int file, const char *doing, scalebloom_error *error);
 
 /* The source reads through `*descriptor`, which the caller closes. */
 int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char *path,

@@ -1,6 +1,7 @@
 /* A binary format as base64 in a JSON object: {"$":TAG,"v":VERSION,"data":BASE64}. */
 #include "error.h"
 #include "format/format.h"
+#include "format/json_scan.h"
 
 #define BOM "\xef\xbb\xbf"
 
@@ -38,72 +39,37 @@ static const struct envelope {
     ENVELOPE("distillate", 5, &sbf_format_dstl),
 };
 
+/* distillate's own envelope wherever that library could use the filter. */
 static const struct envelope *envelope_for(const scalebloom *filter)
 {
-    return &envelopes[filter->settings.scheme == &sbf_scheme_distillate];
+    return &envelopes[sbf_format_dstl.measure(filter, &(uint64_t){0}, NULL) == 0];
 }
 
-enum {
-    FIRST_ROOM = 64 << 10
-};
-
-struct text {
-    struct sbf_source *source;
-    size_t max_bytes;
-    uint64_t room_until; /* the offset up to which the parser is known to have memory */
-    int status;
-    scalebloom_error *error;
-};
-
-/* Jansson 2.14 overlooks a failed allocation inside a string, and then reads past its buffer. So
- * each time the text doubles, try first for the most that the next doubling makes it allocate. */
-static int check_parser_room(struct text *text)
+static int parse(json_t **root, const struct sbf_json_text *text, scalebloom_error *error)
 {
+    /* Jansson 2.14 overlooks a failed allocation inside a string, and then reads past its buffer.
+     * So first try for more memory than it can need. */
+    const size_t most_bytes_a_character = 128;
     const scalebloom_allocator system = {0};
-    uint64_t offset = text->source->offset;
-    if (offset < text->room_until)
-        return 0;
-    text->room_until = 2 * offset;
+    size_t needed = most_bytes_a_character * text->outline_size + 1;
     void *trial = NULL;
-    int status = sbf_allocate(&system, 4 * offset, false, &trial, text->error);
-    sbf_release(&system, trial, (size_t)(4 * offset));
-    return status;
-}
-
-static size_t feed_parser(void *buffer, size_t capacity, void *context)
-{
-    /* Room for indentation and for members that are not ours. */
-    enum {
-        SLACK = 1 << 20
-    };
-    struct text *text = context;
-    size_t got = 0;
-    if (text->max_bytes && text->source->offset / 2 > (uint64_t)text->max_bytes + SLACK)
-        text->status = SBF_FAIL(text->error, SCALEBLOOM_ELIMIT,
-                                "max_bytes is %zu, and the JSON is far longer", text->max_bytes);
-    if (!text->status)
-        text->status = check_parser_room(text);
-    if (!text->status)
-        text->status = sbf_source_some(text->source, buffer, capacity, &got, text->error);
-    return text->status ? (size_t)-1 : got;
-}
-
-static int parse(json_t **root, struct text text)
-{
-    unsigned char bom[sizeof BOM];
+    int status = sbf_allocate(&system, needed, false, &trial, error);
+    sbf_release(&system, trial, needed);
+    if (status)
+        return status;
     json_error_t problem;
-    text.status = sbf_source_read(text.source, bom, bom_size(text.source), text.error);
     /* The flags accept what JavaScript does: any number, and NUL in a string. */
-    *root =
-        json_load_callback(feed_parser, &text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &problem);
-    if (text.status || *root)
-        return text.status;
-    if (json_error_code(&problem) == json_error_out_of_memory)
-        return SBF_FAIL(text.error, SCALEBLOOM_ENOMEM, "out of memory for the JSON");
+    *root = json_loadb(text->outline, text->outline_size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL,
+                       &problem);
+    if (*root)
+        return 0;
+    /* Most failed allocations leave no message, and no line. */
+    if (problem.line < 0 || json_error_code(&problem) == json_error_out_of_memory)
+        return SBF_FAIL(error, SCALEBLOOM_ENOMEM, "out of memory for the JSON");
     if (json_error_code(&problem) == json_error_premature_end_of_input)
-        return SBF_FAIL(text.error, SCALEBLOOM_ETRUNCATED, "truncated: the JSON ends at line %d",
+        return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED, "truncated: the JSON ends at line %d",
                         problem.line);
-    return SBF_FAIL(text.error, SCALEBLOOM_EFORMAT, "not a filter: invalid JSON at line %d: %s",
+    return SBF_FAIL(error, SCALEBLOOM_EFORMAT, "not a filter: invalid JSON at line %d: %s",
                     problem.line, problem.text);
 }
 
@@ -115,10 +81,14 @@ static int find_envelope(const struct envelope **out, const json_t *root, scaleb
         if (json_string_length(tag) != strlen((*out)->tag) ||
             strcmp(json_string_value(tag), (*out)->tag) != 0)
             continue;
-        if (json_number_value(json_object_get(root, "v")) == (*out)->version)
+        const json_t *version = json_object_get(root, "v");
+        if (!json_is_number(version))
+            return SBF_FAIL_CORRUPT(error, "its \"v\" is not a number");
+        if (json_number_value(version) == (*out)->version)
             return 0;
         return SBF_FAIL(error, SCALEBLOOM_EVERSION,
-                        "too new: its \"v\" is not %d, the only version of %s's JSON that is read",
+                        "too %s: its \"v\" is not %d, the only version of %s's JSON that is read",
+                        json_number_value(version) > (*out)->version ? "new" : "old",
                         (*out)->version, (*out)->tag);
     }
     return SBF_FAIL(
@@ -126,35 +96,19 @@ static int find_envelope(const struct envelope **out, const json_t *root, scaleb
         "not a filter: it is JSON whose \"$\" is neither \"scalebloom\" nor \"distillate\"");
 }
 
-/* As distillate does, this takes any padding and ignores spare bits, but allows no white space. */
-static int read_data(scalebloom **out, const json_t *data, const struct sbf_format *format,
-                     const struct sbf_options *options, scalebloom_error *error)
+static int read_data(scalebloom **out, const json_t *data, const struct sbf_json_text *text,
+                     const struct sbf_format *format, const struct sbf_options *options,
+                     scalebloom_error *error)
 {
-    const char *text = json_string_value(data);
-    if (!text)
+    if (!json_is_string(data))
         return SBF_FAIL_CORRUPT(error, "its \"data\" is not a string");
-    size_t length = json_string_length(data);
-    while (length && text[length - 1] == '=')
-        length--;
-    if (length % 4 == 1 ||
-        strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/") != length)
+    if (text->bad_base64)
         return SBF_FAIL_CORRUPT(error, "its \"data\" is not base64");
-
-    size_t capacity = length / 4 * 3 + 3, size = 0;
-    void *bytes = NULL;
-    int status = sbf_allocate(&options->handle.allocator, capacity, false, &bytes, error);
-    if (status)
-        return status;
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
-    base64_decode_update(&decoder, &size, bytes, length, text);
-    struct sbf_source source = sbf_source_of_bytes(bytes, size);
-    status = format->recognises(&source)
-                 ? format->read(out, &source, options, error)
-                 : SBF_FAIL(error, SCALEBLOOM_EFORMAT,
-                            "not a filter: its \"data\" is not in the %s format", format->name);
-    sbf_release(&options->handle.allocator, bytes, capacity);
-    return status;
+    struct sbf_source source = sbf_source_of_bytes(text->data.bytes, text->data.size);
+    if (!format->recognises(&source))
+        return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
+                        "not a filter: its \"data\" is not in the %s format", format->name);
+    return format->read(out, &source, options, error);
 }
 
 static int read_json(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
@@ -162,13 +116,20 @@ static int read_json(scalebloom **out, struct sbf_source *source, const struct s
 {
     json_t *root = NULL;
     const struct envelope *envelope = NULL;
-    int status =
-        parse(&root, (struct text){source, options->handle.max_bytes, FIRST_ROOM, 0, error});
+    struct sbf_json_text text = {.options = &options->handle};
+    unsigned char bom[sizeof BOM];
+    int status = sbf_source_read(source, bom, bom_size(source), error);
+    if (!status)
+        status = sbf_json_scan(&text, source, error);
+    if (!status)
+        status = parse(&root, &text, error);
     if (!status)
         status = find_envelope(&envelope, root, error);
     if (!status)
-        status = read_data(out, json_object_get(root, "data"), envelope->format, options, error);
+        status =
+            read_data(out, json_object_get(root, "data"), &text, envelope->format, options, error);
     json_decref(root);
+    sbf_json_release(&text);
     return status;
 }
 

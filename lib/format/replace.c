@@ -1,32 +1,31 @@
+/* A save holds a lock on its temporary file. One that nobody has locked was left by a save that
+ * was killed, and since the names are few and known, the next save in the folder can find it. */
 #include "format/replace.h"
 
 #include "error.h"
+#include "format/access.h"
 #include "format/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    MAX_LINKS = 40,
-    NAME_ATTEMPTS = 100
+    /* Saves into one folder at one time. */
+    MAX_TEMPORARIES = 65536,
+    /* The search for leftovers ends after this many unused names in a row. */
+    UNUSED_NAMES = 16
 };
 
-static int write_descriptor(void *context, const void *data, size_t size)
+static int write_file(void *context, const void *data, size_t size)
 {
-    for (size_t at = 0; at < size;) {
-        ssize_t count = write(*(int *)context, (const char *)data + at,
-                              sbf_at_most(size - at, SBF_MAX_TRANSFER));
-        if (count < 0 && errno != EINTR)
-            return errno;
-        at += count < 0 ? 0 : (size_t)count;
-    }
-    return 0;
+    return sbf_file_write(*(int *)context, data, size, SBF_AT_OWN_OFFSET);
 }
 
 /* SIGPIPE would end the caller's process, where EPIPE ends only the save. */
@@ -36,143 +35,114 @@ static int write_without_sigpipe(void *context, const void *data, size_t size)
     sigemptyset(&sigpipe);
     sigaddset(&sigpipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-    int failure = write_descriptor(context, data, size);
+    int failure = write_file(context, data, size);
     if (failure == EPIPE && !sigismember(&before, SIGPIPE))
         sigtimedwait(&sigpipe, NULL, &(struct timespec){0, 0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
 }
 
-static bool is_missing(const char *path)
+/* Opening a standard or appending descriptor anew would cut off what it has been given so far. */
+static int open_stream(const struct sbf_place *place)
 {
-    struct stat status;
-    return stat(path, &status) != 0 && errno == ENOENT;
+    int number = place->is_open_file ? (int)strtol(place->name, NULL, 10) : -1;
+    struct stat named, own;
+    if (fstat(number, &own) == 0 && fstatat(place->folder, place->name, &named, 0) == 0 &&
+        own.st_dev == named.st_dev && own.st_ino == named.st_ino &&
+        (number <= STDERR_FILENO || fcntl(number, F_GETFL) & O_APPEND))
+        return fcntl(number, F_DUPFD_CLOEXEC, 0);
+    return sbf_file_open(place->folder, place->name, O_WRONLY | O_TRUNC);
 }
 
-static char *last_component(char *path)
+static const char *name_temporary(struct sbf_replacement *replacement, int number)
 {
-    char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    (void)snprintf(replacement->temporary, sizeof replacement->temporary, ".scalebloom-%d.tmp",
+                   number);
+    return replacement->temporary;
 }
 
-/* Unlike realpath, this also follows a link to a file that is not there yet. Returns an errno. */
-static int follow_links(char *resolved, const char *path)
+static void remove_leftovers(struct sbf_replacement *replacement)
 {
-    if (snprintf(resolved, PATH_MAX, "%s", path) >= PATH_MAX)
-        return ENAMETOOLONG;
-    for (int links = 0; links < MAX_LINKS; links++) {
-        char target[PATH_MAX];
-        ssize_t length = readlink(resolved, target, sizeof target);
-        if (length < 0)
-            return errno == EINVAL || errno == ENOENT ? 0 : errno;
-        char *tail = target[0] == '/' ? resolved : last_component(resolved);
-        if (tail - resolved + length >= PATH_MAX)
-            return ENAMETOOLONG;
-        memcpy(tail, target, (size_t)length);
-        tail[length] = '\0';
+    int folder = replacement->place->folder;
+    for (int number = 0, unused = 0; unused < UNUSED_NAMES && number < MAX_TEMPORARIES; number++) {
+        const char *name = name_temporary(replacement, number);
+        int file = sbf_file_open(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+        unused = file < 0 ? unused + 1 : 0;
+        if (file < 0)
+            continue;
+        if (flock(file, LOCK_EX | LOCK_NB) == 0 && sbf_place_holds(folder, name, file))
+            unlinkat(folder, name, 0);
+        close(file);
     }
-    return ELOOP;
 }
 
-static int open_folder(struct sbf_replacement *replacement, scalebloom_error *error)
-{
-    char *name = last_component(replacement->path);
-    const char *folder = name == replacement->path       ? "."
-                         : name == replacement->path + 1 ? "/"
-                                                         : replacement->path;
-    if (name != replacement->path)
-        name[-1] = '\0';
-    replacement->name = name;
-    replacement->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return replacement->folder < 0 ? SBF_FAIL_SYSTEM(error, "open its folder", errno) : 0;
-}
-
-/* Not mkstemp, whose mode ignores the umask; and the umask cannot be read without changing it. */
 static int create_temporary(struct sbf_replacement *replacement, mode_t mode,
                             scalebloom_error *error)
 {
-    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        struct timespec now = {0, 0};
-        clock_gettime(CLOCK_REALTIME, &now);
-        (void)snprintf(replacement->temporary, sizeof replacement->temporary,
-                       ".scalebloom-%x-%x.tmp", (unsigned)getpid(),
-                       (unsigned)(now.tv_nsec + attempt));
-        replacement->file = openat(replacement->folder, replacement->temporary,
-                                   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (replacement->file >= 0)
-            return 0;
-        if (errno != EEXIST)
+    int folder = replacement->place->folder;
+    remove_leftovers(replacement);
+    for (int number = 0; number < MAX_TEMPORARIES; number++) {
+        const char *name = name_temporary(replacement, number);
+        int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (file < 0 && errno != EEXIST)
             break;
+        if (file < 0)
+            continue;
+        /* Until it is locked, another save may take it for a leftover. */
+        bool taken = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        if (!taken && sbf_place_holds(folder, name, file)) {
+            replacement->file = file;
+            return 0;
+        }
+        close(file);
     }
     return SBF_FAIL_SYSTEM(error, "create a file in its folder", errno);
 }
 
-static int inherit_access(int file, const struct stat *old, scalebloom_error *error)
+static int begin_over(struct sbf_replacement *replacement, const scalebloom_allocator *allocator,
+                      scalebloom_error *error)
 {
-    /* Only root may give a file away, but a member of its group may keep the group. Rights that
-     * were the old owner's or group's do not pass to another. */
-    mode_t mode = old->st_mode & 07777;
-    if (fchown(file, old->st_uid, (gid_t)-1) != 0)
-        mode &= ~(mode_t)S_ISUID;
-    if (fchown(file, (uid_t)-1, old->st_gid) != 0)
-        mode &= ~(mode_t)(S_ISGID | (S_IRWXG & ~(mode << 3)));
-    /* EPERM is from file systems that have no modes. */
-    return fchmod(file, mode) != 0 && errno != EPERM
-               ? SBF_FAIL_SYSTEM(error, "keep its mode", errno)
-               : 0;
-}
-
-int sbf_replacement_begin(struct sbf_replacement *replacement, const char *path,
-                          scalebloom_error *error)
-{
-    replacement->sink = (struct sbf_sink){write_descriptor, &replacement->file, 0};
-    replacement->file = replacement->folder = -1;
-    int failure = follow_links(replacement->path, path);
-    if (failure)
-        return SBF_FAIL_SYSTEM(error, "follow the path", failure);
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    /* A file that is reached only through /dev/fd has no name to be replaced under. */
-    if (exists && (!S_ISREG(old.st_mode) || is_missing(replacement->path))) {
-        replacement->sink.write = write_without_sigpipe;
-        replacement->file = sbf_file_open(path, O_WRONLY | O_TRUNC);
-        return replacement->file < 0 ? SBF_FAIL_SYSTEM(error, "open", errno) : 0;
-    }
-    /* A rename would pay no heed to the file's own permissions. */
-    if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+    /* Opened to write, since a rename would pay no heed to the file's own permissions. */
+    int old = sbf_file_open(replacement->place->folder, replacement->place->name, O_WRONLY);
+    if (old < 0)
         return SBF_FAIL_SYSTEM(error, "write", errno);
-    int status = open_folder(replacement, error);
+    int status = create_temporary(replacement, S_IRUSR | S_IWUSR, error);
     if (!status)
-        status = create_temporary(replacement, exists ? 0600 : 0666, error);
-    if (!status && exists)
-        status = inherit_access(replacement->file, &old, error);
-    return status ? sbf_replacement_end(replacement, status, error) : 0;
+        status = sbf_inherit_access(replacement->file, old, allocator, error);
+    close(old);
+    return status && replacement->file >= 0 ? sbf_replacement_end(replacement, status, error)
+                                            : status;
 }
 
-/* EINVAL means that there is nothing to sync, as with a pipe. */
-static int sync_descriptor(int descriptor, const char *doing, scalebloom_error *error)
+int sbf_replacement_begin(struct sbf_replacement *replacement, const struct sbf_place *place,
+                          const scalebloom_allocator *allocator, scalebloom_error *error)
 {
-    while (fsync(descriptor) != 0 && errno != EINVAL)
-        if (errno != EINTR)
-            return SBF_FAIL_SYSTEM(error, doing, errno);
-    return 0;
+    *replacement = (struct sbf_replacement){
+        .sink = {write_file, &replacement->file, 0}, .place = place, .file = -1};
+    struct stat old;
+    if (fstatat(place->folder, place->name, &old, 0) != 0)
+        return create_temporary(replacement, 0666, error);
+    if (S_ISREG(old.st_mode) && !place->is_open_file)
+        return begin_over(replacement, allocator, error);
+    replacement->sink.write = write_without_sigpipe;
+    replacement->file = open_stream(place);
+    return replacement->file < 0 ? SBF_FAIL_SYSTEM(error, "open", errno) : 0;
 }
 
 int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebloom_error *error)
 {
-    int folder = replacement->folder;
+    const struct sbf_place *place = replacement->place;
     if (!status)
-        status = sync_descriptor(replacement->file, "sync", error);
-    if (replacement->file >= 0 && close(replacement->file) != 0 && !status && errno != EINTR)
-        status = SBF_FAIL_SYSTEM(error, "close", errno);
-    if (folder < 0)
-        return status;
-    if (!status && renameat(folder, replacement->temporary, folder, replacement->name) != 0)
-        status = SBF_FAIL_SYSTEM(error, "replace", errno);
-    if (!status)
-        status = sync_descriptor(folder, "sync its folder", error);
-    else if (replacement->file >= 0)
-        unlinkat(folder, replacement->temporary, 0);
-    close(folder);
+        status = sbf_file_sync(replacement->file, "sync", error);
+    /* The file is closed last, so that it is locked for as long as it has its temporary name. */
+    if (*replacement->temporary) {
+        if (!status && renameat(place->folder, replacement->temporary, place->folder, place->name))
+            status = SBF_FAIL_SYSTEM(error, "replace", errno);
+        if (status)
+            unlinkat(place->folder, replacement->temporary, 0);
+        else
+            status = sbf_file_sync(place->folder, "sync its folder", error);
+    }
+    close(replacement->file);
     return status;
 }

@@ -1,22 +1,21 @@
-/* Replacing a file so that it is always whole. */
+/* Writes a file so that its name leads to the old contents or the new, whole. */
 #ifndef SBF_REPLACE_H
 #define SBF_REPLACE_H
 
+#include "alloc.h"
+#include "format/place.h"
 #include "format/sink.h"
 
-#include <limits.h>
-
 struct sbf_replacement {
-    struct sbf_sink sink;
+    struct sbf_sink sink; /* takes the new contents */
+    const struct sbf_place *place;
     int file;
-    int folder;       /* -1 when the target cannot be replaced, and is written directly */
-    const char *name; /* the target's, in that folder */
-    char temporary[48];
-    char path[PATH_MAX];
+    char temporary[32]; /* empty when the target is a stream, and is written directly */
 };
 
-int sbf_replacement_begin(struct sbf_replacement *replacement, const char *path,
-                          scalebloom_error *error);
+/* Also removes what killed saves have left in the folder. */
+int sbf_replacement_begin(struct sbf_replacement *replacement, const struct sbf_place *place,
+                          const scalebloom_allocator *allocator, scalebloom_error *error);
 
 /* Puts the new file in place if `status` is 0, and removes it otherwise. */
 int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebloom_error *error);
