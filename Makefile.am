@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
-AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(EXACT_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(REPRODUCIBLE_CFLAGS)
 
 include_HEADERS = include/scalebloom.h
 pkgconfigdir = $(libdir)/pkgconfig

@@ -19,13 +19,13 @@ AC_DEFINE([_DEFAULT_SOURCE], [1], [POSIX.1-2008, anonymous mappings and <endian.
 
 # Stage sizes and targets must come out the same on every machine. That rules out fused
 # multiply-adds, and the x87's wider registers.
-EXACT_CFLAGS=-ffp-contract=off
+REPRODUCIBLE_CFLAGS=-ffp-contract=off
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #if defined(__i386__) && !defined(__SSE2_MATH__)
 #error x87
 #endif
-int unused;]])], [], [EXACT_CFLAGS="$EXACT_CFLAGS -msse2 -mfpmath=sse"])
-AC_SUBST([EXACT_CFLAGS])
+int unused;]])], [], [REPRODUCIBLE_CFLAGS="$REPRODUCIBLE_CFLAGS -msse2 -mfpmath=sse"])
+AC_SUBST([REPRODUCIBLE_CFLAGS])
 
 AC_ARG_ENABLE([interop],
   [AS_HELP_STRING([--disable-interop],

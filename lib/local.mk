@@ -8,59 +8,67 @@ lib_libcore_la_CPPFLAGS = $(lib_cppflags)
 lib_libcore_la_CFLAGS = $(lib_cflags)
 lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
 lib_libcore_la_SOURCES = \
-	lib/alloc.c lib/alloc.h \
-	lib/batch.c \
-	lib/chain.c lib/chain.h \
-	lib/compiler.h \
-	lib/create.c \
-	lib/digest.h \
-	lib/error.c lib/error.h \
-	lib/filter.c lib/filter.h \
-	lib/hash.c lib/hash.h lib/hash_inline.h \
-	lib/insert.c lib/insert.h \
-	lib/inspect.c \
-	lib/lock.c lib/lock.h \
-	lib/match.c lib/match.h \
-	lib/options.c lib/options.h \
-	lib/overlay.c \
-	lib/pairing.c lib/pairing.h \
-	lib/plan.c lib/plan.h \
-	lib/probes.h \
-	lib/settings.c lib/settings.h \
-	lib/single.c \
-	lib/sized.c lib/sized.h \
-	lib/stage.c lib/stage.h \
-	lib/storage.c \
-	lib/union.c \
+	lib/api/batch.c \
+	lib/api/create.c \
+	lib/api/inspect.c \
+	lib/api/single.c \
+	lib/api/storage.c \
+	lib/base/alloc.c lib/base/alloc.h \
+	lib/base/buffer.c lib/base/buffer.h \
+	lib/base/compiler.h \
+	lib/base/error.c lib/base/error.h \
+	lib/base/fields.h \
+	lib/base/reproducible.c lib/base/reproducible.h \
+	lib/chain/chain.c lib/chain/chain.h \
+	lib/chain/insert.c lib/chain/insert.h \
+	lib/chain/match.c lib/chain/match.h \
+	lib/chain/overlay.c \
+	lib/chain/pairing.c lib/chain/pairing.h \
+	lib/chain/plan.c lib/chain/plan.h \
+	lib/chain/probes.h \
+	lib/chain/scheme/blocked.c lib/chain/scheme/blocked.h \
+	lib/chain/scheme/bloomj.c \
+	lib/chain/scheme/classic.c \
+	lib/chain/scheme/distillate.c \
+	lib/chain/scheme/scatter.h \
+	lib/chain/scheme/scheme.c lib/chain/scheme/scheme.h \
+	lib/chain/scheme/textbook.c lib/chain/scheme/textbook.h \
+	lib/chain/stage.c lib/chain/stage.h \
+	lib/chain/union.c \
+	lib/core/digest.h \
+	lib/core/filter.c lib/core/filter.h \
+	lib/core/hash.c lib/core/hash.h \
+	lib/core/hash_inline.h \
+	lib/core/lock.c lib/core/lock.h \
+	lib/core/options.c lib/core/options.h \
+	lib/core/settings.c lib/core/settings.h \
+	lib/core/struct_size.c lib/core/struct_size.h \
 	lib/format/bloomj.c \
 	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/dstl.c \
-	lib/format/fields.h \
-	lib/format/file.c lib/format/file.h \
 	lib/format/format.c lib/format/format.h \
-	lib/format/json.c lib/format/json_scan.c lib/format/json_scan.h \
-	lib/buffer.c lib/buffer.h lib/format/access.c lib/format/access.h lib/format/place.c lib/format/place.h \
-	lib/format/native.h lib/format/native_read.c lib/format/native_write.c \
-	lib/format/replace.c lib/format/replace.h \
-	lib/format/sink.h \
-	lib/format/source.c lib/format/source.h \
-	lib/scheme/blocked.c lib/scheme/blocked.h \
-	lib/scheme/bloomj.c \
-	lib/scheme/classic.c \
-	lib/scheme/distillate.c \
-	lib/scheme/exact.c lib/scheme/exact.h \
-	lib/scheme/scatter.h \
-	lib/scheme/scheme.c lib/scheme/scheme.h \
-	lib/scheme/textbook.c lib/scheme/textbook.h
+	lib/format/json.c \
+	lib/format/json_scan.c lib/format/json_scan.h \
+	lib/format/native.h \
+	lib/format/native_read.c \
+	lib/format/native_write.c \
+	lib/io/access.c lib/io/access.h \
+	lib/io/file.c lib/io/file.h \
+	lib/io/place.c lib/io/place.h \
+	lib/io/replace.c lib/io/replace.h \
+	lib/io/sink.h \
+	lib/io/source.c lib/io/source.h
 
 kernel_sources = \
-	lib/kernel/avx2.c \
-	lib/kernel/avx512.c \
-	lib/kernel/body.h lib/kernel/many.h lib/kernel/one.h \
-	lib/kernel/cpu.h \
-	lib/kernel/kernel.c lib/kernel/kernel.h \
-	lib/kernel/neon.c \
-	lib/kernel/portable.c
+	lib/base/cpu.h \
+	lib/chain/kernel/avx2.c \
+	lib/chain/kernel/avx512.c \
+	lib/chain/kernel/body.h \
+	lib/chain/kernel/kernel.c lib/chain/kernel/kernel.h \
+	lib/chain/kernel/many.h \
+	lib/chain/kernel/neon.c \
+	lib/chain/kernel/one.h \
+	lib/chain/kernel/portable.c
 
 lib_LTLIBRARIES = libscalebloom.la
 libscalebloom_la_SOURCES = $(kernel_sources)

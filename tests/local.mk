@@ -21,7 +21,7 @@ test_programs += \
 	tests/test_golden \
 	tests/test_hashing \
 	tests/test_kernels \
-	tests/test_manuals \
+	tests/test_porting \
 	tests/test_memory \
 	tests/test_save \
 	tests/test_sequences \

@@ -1,7 +1,7 @@
 /* The blocked scheme's solver and its arithmetic, which no public call shows alone. */
-#include "scheme/blocked.h"
-#include "scheme/exact.h"
-#include "scheme/scheme.h"
+#include "base/reproducible.h"
+#include "chain/scheme/blocked.h"
+#include "chain/scheme/scheme.h"
 #include "support.h"
 
 static const struct {

@@ -1,8 +1,8 @@
 /* bloom.j's file: its bits and hashes as big-endian 32-bit numbers, then the array. */
-#include "chain.h"
-#include "error.h"
+#include "base/error.h"
+#include "chain/chain.h"
+#include "chain/scheme/textbook.h"
 #include "format/format.h"
-#include "scheme/textbook.h"
 
 #include <endian.h>
 #include <inttypes.h>

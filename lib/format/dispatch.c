@@ -1,9 +1,9 @@
 #include "format/dispatch.h"
 
-#include "chain.h"
-#include "error.h"
+#include "base/error.h"
+#include "chain/chain.h"
+#include "core/lock.h"
 #include "format/native.h"
-#include "lock.h"
 
 static const struct sbf_format *const formats[] = {
     [SCALEBLOOM_FORMAT_NATIVE] = &sbf_format_native,

@@ -1,10 +1,10 @@
 /* distillate's frame, version 5 (doc/interop.md). What it refuses, this refuses, in its order. */
-#include "chain.h"
-#include "error.h"
-#include "format/fields.h"
+#include "base/error.h"
+#include "base/fields.h"
+#include "chain/chain.h"
+#include "chain/scheme/textbook.h"
+#include "core/settings.h"
 #include "format/format.h"
-#include "scheme/textbook.h"
-#include "settings.h"
 
 #include <inttypes.h>
 

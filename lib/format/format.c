@@ -1,7 +1,7 @@
 #include "format/format.h"
 
-#include "error.h"
-#include "settings.h"
+#include "base/error.h"
+#include "core/settings.h"
 
 #include <inttypes.h>
 

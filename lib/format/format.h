@@ -2,9 +2,9 @@
 #ifndef SBF_FORMAT_H
 #define SBF_FORMAT_H
 
-#include "filter.h"
-#include "format/sink.h"
-#include "format/source.h"
+#include "core/filter.h"
+#include "io/sink.h"
+#include "io/source.h"
 
 struct sbf_format {
     const char *name;

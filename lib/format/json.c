@@ -1,5 +1,5 @@
 /* A binary format as base64 in a JSON object: {"$":TAG,"v":VERSION,"data":BASE64}. */
-#include "error.h"
+#include "base/error.h"
 #include "format/format.h"
 #include "format/json_scan.h"
 

@@ -1,6 +1,6 @@
 #include "format/json_scan.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #ifdef SBF_INTEROP
 #include <nettle/base64.h>

@@ -3,9 +3,9 @@
 #ifndef SBF_JSON_SCAN_H
 #define SBF_JSON_SCAN_H
 
-#include "buffer.h"
-#include "format/source.h"
-#include "options.h"
+#include "base/buffer.h"
+#include "core/options.h"
+#include "io/source.h"
 
 enum {
     SBF_JSON_MAX_OUTLINE = 64 << 10,

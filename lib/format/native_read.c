@@ -1,6 +1,6 @@
-#include "chain.h"
-#include "error.h"
-#include "format/fields.h"
+#include "base/error.h"
+#include "base/fields.h"
+#include "chain/chain.h"
 #include "format/native.h"
 
 #include <inttypes.h>

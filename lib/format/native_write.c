@@ -1,6 +1,6 @@
-#include "format/fields.h"
+#include "base/fields.h"
+#include "core/lock.h"
 #include "format/native.h"
-#include "lock.h"
 
 _Static_assert(SBF_NATIVE_CHUNK >= SCALEBLOOM_MAX_STAGES * SBF_NATIVE_RECORD +
                                        SCALEBLOOM_MAX_HASH_NAME + 2 * SBF_LINE,

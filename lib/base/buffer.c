@@ -1,0 +1,27 @@
+#include "base/buffer.h"
+
+#include <string.h>
+
+int sbf_buffer_reserve(struct sbf_buffer *buffer, const scalebloom_allocator *allocator,
+                       uint64_t more, scalebloom_error *error)
+{
+    if (more <= buffer->capacity - buffer->size)
+        return 0;
+    uint64_t capacity = more + 2 * (uint64_t)buffer->size;
+    void *bytes = NULL;
+    int status = sbf_allocate(allocator, capacity, false, &bytes, error);
+    if (status)
+        return status;
+    if (buffer->size)
+        memcpy(bytes, buffer->bytes, buffer->size);
+    sbf_release(allocator, buffer->bytes, buffer->capacity);
+    buffer->bytes = bytes;
+    buffer->capacity = (size_t)capacity;
+    return 0;
+}
+
+void sbf_buffer_release(struct sbf_buffer *buffer, const scalebloom_allocator *allocator)
+{
+    sbf_release(allocator, buffer->bytes, buffer->capacity);
+    *buffer = (struct sbf_buffer){0};
+}

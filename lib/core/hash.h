@@ -1,0 +1,43 @@
+/* Keys to digests: XXH3, a foreign scheme's own hash, or the caller's. */
+#ifndef SBF_HASH_H
+#define SBF_HASH_H
+
+#include "chain/scheme/scheme.h"
+
+enum {
+    SBF_DIGEST_BITS = 128,
+    SBF_MIN_HASH_BITS = 32
+};
+
+struct sbf_hash {
+    bool is_xxh3;
+    uint32_t bits;
+    uint64_t seed;
+    const char *name;
+    /* One of these two, or neither when the filter was opened without its hasher. */
+    const struct sbf_builtin_hash *builtin;
+    void (*callers)(void *context, const void *key, size_t size, uint64_t seed,
+                    scalebloom_digest *out);
+    void *context;
+};
+
+/* `hasher` is the caller's, or has no name for the scheme's own hash. Its name is borrowed. */
+int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
+                  const scalebloom_hasher *hasher, uint64_t seed, scalebloom_error *error);
+
+/* Names are shown to people and to scripts, so they are kept to printable ASCII. */
+int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error);
+
+const struct sbf_builtin_hash *sbf_hash_of_scheme(const struct sbf_scheme *scheme);
+
+int sbf_hash_check_alike(const struct sbf_hash *a, const struct sbf_hash *b,
+                         scalebloom_error *error);
+
+/* The chance that an absent key has the digest of one of `keys` others. */
+double sbf_hash_floor(const struct sbf_hash *hash, double keys);
+
+/* Fails with EINVAL for an invalid key, and with EMISMATCH when there is no hasher. */
+int sbf_hash_key(const struct sbf_hash *hash, const void *key, size_t size,
+                 scalebloom_digest *digest);
+
+#endif

@@ -1,0 +1,75 @@
+#include "core/options.h"
+
+#include "base/error.h"
+#include "chain/kernel/kernel.h"
+#include "core/hash.h"
+#include "core/struct_size.h"
+
+#include <inttypes.h>
+
+enum {
+    KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
+                  SCALEBLOOM_WITHOUT_HASHER
+};
+
+int scalebloom_options_init(scalebloom_options *options, size_t size)
+{
+    if (!options || !sbf_struct_size_plausible(size))
+        return SCALEBLOOM_EINVAL;
+    memset(options, 0, size);
+    memcpy(options, &size, sizeof size);
+    return 0;
+}
+
+static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,
+                       scalebloom_error *error)
+{
+    int status = sbf_struct_read(hasher, sizeof *hasher, theirs, "hasher", error);
+    if (status || !theirs)
+        return status;
+    if (!hasher->name || !hasher->hash)
+        return SBF_FAIL_NULL(error, hasher->name ? "hasher.hash" : "hasher.name");
+    if (!hasher->bits)
+        hasher->bits = SBF_DIGEST_BITS;
+    return 0;
+}
+
+static int read_allocator(scalebloom_allocator *allocator, const scalebloom_allocator *theirs,
+                          scalebloom_error *error)
+{
+    int status = sbf_struct_read(allocator, sizeof *allocator, theirs, "allocator", error);
+    if (!status && !allocator->allocate != !allocator->release)
+        return SBF_FAIL_NULL(error,
+                             allocator->allocate ? "allocator.release" : "allocator.allocate");
+    return status;
+}
+
+int sbf_options_read(struct sbf_options *options, const scalebloom_options *theirs,
+                     scalebloom_error *error)
+{
+    scalebloom_options *given = &options->given;
+    int status = sbf_struct_read(given, sizeof *given, theirs, "options", error);
+    if (status)
+        return status;
+    if (given->flags & ~(uint32_t)KNOWN_FLAGS)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "flags has the unknown bits 0x%" PRIx32,
+                        given->flags & ~(uint32_t)KNOWN_FLAGS);
+    options->handle.max_bytes = given->max_bytes;
+    options->handle.kernel = given->kernel;
+    options->handle.flags = given->flags;
+    status = sbf_kernel_choose(&options->handle.kernel, error);
+    if (!status)
+        status = read_allocator(&options->handle.allocator, given->allocator, error);
+    if (!status)
+        status = read_hasher(&options->hasher, given->hasher, error);
+    return status;
+}
+
+int sbf_options_check_bytes(const struct sbf_handle_options *options, uint64_t needed,
+                            scalebloom_error *error)
+{
+    if (!options->max_bytes || needed <= options->max_bytes)
+        return 0;
+    return SBF_FAIL(error, SCALEBLOOM_ELIMIT, "max_bytes is %zu, and the filter needs %" PRIu64,
+                    options->max_bytes, needed);
+}

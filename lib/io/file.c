@@ -1,0 +1,94 @@
+#include "io/file.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The most bytes in one read or write; some systems refuse 2 GiB. */
+enum {
+    MAX_TRANSFER = 1 << 30
+};
+
+static int read_descriptor(void *context, void *buffer, size_t capacity, size_t *got)
+{
+    ssize_t count = 0;
+    do
+        count = read(*(int *)context, buffer, sbf_at_most(capacity, MAX_TRANSFER));
+    while (count < 0 && errno == EINTR);
+    *got = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? errno : 0;
+}
+
+/* Opening a pipe waits for its other end, so a signal may cut in. */
+int sbf_file_open(int folder, const char *path, int flags)
+{
+    int descriptor = -1;
+    do
+        descriptor = openat(folder, path, flags | O_CLOEXEC | O_NOCTTY);
+    while (descriptor < 0 && errno == EINTR);
+    return descriptor;
+}
+
+int sbf_file_write(int file, const void *data, size_t size, int64_t offset)
+{
+    for (size_t at = 0; at < size;) {
+        const char *rest = (const char *)data + at;
+        size_t piece = sbf_at_most(size - at, MAX_TRANSFER);
+        ssize_t count = offset == SBF_AT_OWN_OFFSET
+                            ? write(file, rest, piece)
+                            : pwrite(file, rest, piece, offset + (int64_t)at);
+        if (count < 0 && errno != EINTR)
+            return errno;
+        at += count < 0 ? 0 : (size_t)count;
+    }
+    return 0;
+}
+
+/* EINVAL means that there is nothing to sync, as with a pipe. */
+int sbf_file_sync(int file, const char *doing, scalebloom_error *error)
+{
+    while (fsync(file) != 0 && errno != EINVAL)
+        if (errno != EINTR)
+            return SBF_FAIL_SYSTEM(error, doing, errno);
+    return 0;
+}
+
+int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char *path,
+                         scalebloom_error *error)
+{
+    *descriptor = sbf_file_open(AT_FDCWD, path, O_RDONLY);
+    if (*descriptor < 0)
+        return SBF_FAIL_SYSTEM(error, "open", errno);
+    *source = (struct sbf_source){.read = read_descriptor, .context = descriptor};
+    struct stat status;
+    if (fstat(*descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        source->sized = true;
+        source->size = (uint64_t)status.st_size;
+    }
+    return 0;
+}
+
+int sbf_file_map(void **mapping, size_t *size, const char *path, scalebloom_error *error)
+{
+    struct sbf_source source;
+    int descriptor = -1;
+    int status = sbf_file_open_source(&source, &descriptor, path, error);
+    if (status)
+        return status;
+    *size = (size_t)source.size;
+    *mapping = NULL;
+    if (!source.sized || source.size > PTRDIFF_MAX) {
+        status = SBF_FAIL_SYSTEM(error, source.sized ? "map" : "map anything but a regular file",
+                                 source.sized ? EFBIG : ENODEV);
+    } else if (*size) {
+        *mapping = mmap(NULL, *size, PROT_READ, MAP_SHARED, descriptor, 0);
+        if (*mapping == MAP_FAILED)
+            status = SBF_FAIL_SYSTEM(error, "map", errno);
+    }
+    close(descriptor);
+    return status;
+}
