@@ -9,8 +9,11 @@ lib_libcore_la_CFLAGS = $(lib_cflags)
 lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
 lib_libcore_la_SOURCES = \
 	lib/api/batch.c \
+	lib/api/combine.c \
 	lib/api/create.c \
 	lib/api/inspect.c \
+	lib/api/names.c \
+	lib/api/request.c lib/api/request.h \
 	lib/api/single.c \
 	lib/api/storage.c \
 	lib/base/alloc.c lib/base/alloc.h \
@@ -19,19 +22,26 @@ lib_libcore_la_SOURCES = \
 	lib/base/error.c lib/base/error.h \
 	lib/base/fields.h \
 	lib/base/reproducible.c lib/base/reproducible.h \
+	lib/chain/budget.c lib/chain/budget.h \
 	lib/chain/chain.c lib/chain/chain.h \
-	lib/chain/insert.c lib/chain/insert.h \
-	lib/chain/match.c lib/chain/match.h \
+	lib/chain/combine.h \
+	lib/chain/kind.c \
+	lib/chain/measure.c lib/chain/measure.h \
+	lib/chain/native.h \
+	lib/chain/native_read.c \
+	lib/chain/native_write.c \
 	lib/chain/overlay.c \
 	lib/chain/pairing.c lib/chain/pairing.h \
 	lib/chain/plan.c lib/chain/plan.h \
 	lib/chain/probes.h \
+	lib/chain/probes_body.h \
+	lib/chain/run.c lib/chain/run.h \
 	lib/chain/scheme/blocked.c lib/chain/scheme/blocked.h \
+	lib/chain/scheme/bloom.h \
 	lib/chain/scheme/bloomj.c \
 	lib/chain/scheme/classic.c \
 	lib/chain/scheme/distillate.c \
 	lib/chain/scheme/scatter.h \
-	lib/chain/scheme/scheme.c lib/chain/scheme/scheme.h \
 	lib/chain/scheme/textbook.c lib/chain/scheme/textbook.h \
 	lib/chain/stage.c lib/chain/stage.h \
 	lib/chain/union.c \
@@ -39,19 +49,22 @@ lib_libcore_la_SOURCES = \
 	lib/core/filter.c lib/core/filter.h \
 	lib/core/hash.c lib/core/hash.h \
 	lib/core/hash_inline.h \
+	lib/core/kind.c lib/core/kind.h \
 	lib/core/lock.c lib/core/lock.h \
 	lib/core/options.c lib/core/options.h \
+	lib/core/run.c lib/core/run.h \
+	lib/core/scheme.h \
 	lib/core/settings.c lib/core/settings.h \
+	lib/core/stored.c lib/core/stored.h \
 	lib/core/struct_size.c lib/core/struct_size.h \
 	lib/format/bloomj.c \
 	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/dstl.c \
-	lib/format/format.c lib/format/format.h \
+	lib/format/format.h \
 	lib/format/json.c \
 	lib/format/json_scan.c lib/format/json_scan.h \
-	lib/format/native.h \
-	lib/format/native_read.c \
-	lib/format/native_write.c \
+	lib/format/native.c lib/format/native.h \
+	lib/format/schemes.c lib/format/schemes.h \
 	lib/io/access.c lib/io/access.h \
 	lib/io/file.c lib/io/file.h \
 	lib/io/place.c lib/io/place.h \
@@ -60,14 +73,13 @@ lib_libcore_la_SOURCES = \
 	lib/io/source.c lib/io/source.h
 
 kernel_sources = \
-	lib/base/cpu.h \
+	lib/base/cpu.c lib/base/cpu.h \
 	lib/chain/kernel/avx2.c \
 	lib/chain/kernel/avx512.c \
-	lib/chain/kernel/body.h \
 	lib/chain/kernel/kernel.c lib/chain/kernel/kernel.h \
-	lib/chain/kernel/many.h \
+	lib/chain/kernel/many_keys.h \
 	lib/chain/kernel/neon.c \
-	lib/chain/kernel/one.h \
+	lib/chain/kernel/one_key.h \
 	lib/chain/kernel/portable.c
 
 lib_LTLIBRARIES = libscalebloom.la

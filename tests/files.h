@@ -28,11 +28,6 @@ const char *source_path(const char *folder, const char *name);
 int read_in_dribbles(scalebloom **out, struct bytes *bytes, int format,
                      const scalebloom_options *options);
 
-/* The formats in this build are 1 to FORMATS. */
-enum {
-    FORMATS = SCHEMES == 4 ? 4 : 1
-};
-
 /* A few stages' worth of keys in a scheme that the format holds. */
 scalebloom *sample_for(int format, const scalebloom_options *handle_options);
 

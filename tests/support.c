@@ -2,6 +2,28 @@
 
 #include <endian.h>
 
+int count_schemes(bool growing)
+{
+    for (uint32_t count = 0;; count++) {
+        scalebloom *filter = NULL;
+        int status = (growing ? scalebloom_create : scalebloom_create_fixed)(
+            &filter, 1, 0.1, OPTIONS(.scheme = count + 1), NULL);
+        scalebloom_free(filter);
+        if (status)
+            return (int)count;
+    }
+}
+
+int count_formats(void)
+{
+    int count = 0;
+    scalebloom *filter = NULL;
+    while (scalebloom_format_name(count + 1) &&
+           scalebloom_from_bytes(&filter, "", 0, count + 1, NULL, NULL) != SCALEBLOOM_ENOTSUP)
+        count++;
+    return count;
+}
+
 scalebloom *growing(uint64_t n, double epsilon, const scalebloom_options *options)
 {
     scalebloom *filter = NULL;

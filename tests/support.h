@@ -58,18 +58,13 @@ extern scalebloom_error error;
         assert_contains(error.message, words);                                                   \
     } while (0)
 
-/* The schemes in this build are 1 to SCHEMES, and those that grow 1 to GROWING_SCHEMES. */
-#ifdef SBF_INTEROP
-enum {
-    SCHEMES = 4,
-    GROWING_SCHEMES = 3
-};
-#else
-enum {
-    SCHEMES = 2,
-    GROWING_SCHEMES = 2
-};
-#endif
+/* The chain's schemes in this build are 1 to SCHEMES, and those that grow 1 to GROWING_SCHEMES. The
+ * formats are 1 to FORMATS. The library is asked, so that a new one is tested without more ado. */
+int count_schemes(bool growing);
+int count_formats(void);
+#define SCHEMES count_schemes(false)
+#define GROWING_SCHEMES count_schemes(true)
+#define FORMATS count_formats()
 
 scalebloom *growing(uint64_t n, double epsilon, const scalebloom_options *options);
 scalebloom *fixed(uint64_t n, double epsilon, const scalebloom_options *options);

@@ -5,8 +5,16 @@
 enum {
     KEYS = 3000,
     ROUNDS = 40,
-    KERNELS = 4
 };
+
+/* The kernels are 1 to this. */
+static int kernel_count(void)
+{
+    int count = 0;
+    while (scalebloom_kernel_name(count + 1))
+        count++;
+    return count;
+}
 
 /* One list of keys with many repeats, in each layout. */
 struct keys {
@@ -106,7 +114,7 @@ static void compare(uint32_t scheme, uint32_t kernel, uint64_t seed)
 static bool cpu_has(int kernel)
 {
 #if defined(SBF_CPU_EMULATED)
-    return kernel <= KERNELS;
+    return kernel <= kernel_count();
 #elif defined(__x86_64__) || defined(__i386__)
     bool bmi2 = __builtin_cpu_supports("bmi2");
     return kernel == SCALEBLOOM_KERNEL_PORTABLE ||
@@ -119,7 +127,7 @@ static bool cpu_has(int kernel)
 #endif
 }
 
-TEST_LOOP(a_kernel_gives_the_portable_answers_and_bits_or_is_refused, KERNELS)
+TEST_LOOP(a_kernel_gives_the_portable_answers_and_bits_or_is_refused, kernel_count())
 {
     const scalebloom_options *options = OPTIONS(.kernel = (uint32_t)_i + 1);
     scalebloom *filter = NULL;
@@ -137,7 +145,7 @@ TEST_LOOP(a_kernel_gives_the_portable_answers_and_bits_or_is_refused, KERNELS)
 
 TEST(the_best_kernel_is_the_default)
 {
-    int best = KERNELS;
+    int best = kernel_count();
     while (!cpu_has(best))
         best--;
     scalebloom *filter = growing(1, 0.1, NULL);

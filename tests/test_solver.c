@@ -1,7 +1,7 @@
 /* The blocked scheme's solver and its arithmetic, which no public call shows alone. */
 #include "base/reproducible.h"
 #include "chain/scheme/blocked.h"
-#include "chain/scheme/scheme.h"
+#include "chain/scheme/bloom.h"
 #include "support.h"
 
 static const struct {
@@ -44,10 +44,10 @@ TEST(the_solved_load_gives_the_target_or_a_shade_less)
 TEST(a_stage_has_its_margin_and_the_fewest_lines_that_are_cheap_enough)
 {
     double mean = 1e6 * (1 + 1e-4 / 2) / sbf_blocked_load(1e-4, 1);
-    struct sbf_shape shape = sbf_scheme_blocked.shape(1e6, 1e-4);
+    struct sbf_shape shape = sbf_bloom_blocked.shape(1e6, 1e-4);
     ck_assert(shape.hashes == 8 && shape.bits == 512 * ceil(mean + sqrt(mean)));
-    ck_assert(sbf_scheme_blocked.shape(1e6, 1e-6).hashes == 16);
-    ck_assert(sbf_scheme_blocked.shape(1e6, 1e-12).hashes == 24);
+    ck_assert(sbf_bloom_blocked.shape(1e6, 1e-6).hashes == 16);
+    ck_assert(sbf_bloom_blocked.shape(1e6, 1e-12).hashes == 24);
 }
 
 TEST(a_stage_too_small_to_be_cheap_has_the_fewest_bits)
@@ -58,7 +58,7 @@ TEST(a_stage_too_small_to_be_cheap_has_the_fewest_bits)
             double mean = lines * (double)keys * (1 + 1e-12 / 2) / sbf_blocked_load(1e-12, lines);
             fewest = fmin(fewest, 512 * ceil(mean + sqrt(mean)));
         }
-        ck_assert_double_eq(sbf_scheme_blocked.shape(keys, 1e-12).bits, fewest);
+        ck_assert_double_eq(sbf_bloom_blocked.shape(keys, 1e-12).bits, fewest);
     }
 }
 

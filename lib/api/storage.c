@@ -5,6 +5,7 @@
 #include "io/replace.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define SBF_INLINE static inline __attribute__((always_inline))
+#define SBF_RARE static __attribute__((noinline))
 #define SBF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define SBF_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define SBF_LENGTH(array) (sizeof(array) / sizeof((array)[0]))

@@ -3,6 +3,8 @@
 #ifndef SBF_CPU_H
 #define SBF_CPU_H
 
+#include "scalebloom.h"
+
 #ifdef SBF_CPU_EMULATED
 #include SBF_CPU_EMULATED
 #else
@@ -32,5 +34,11 @@
                      : "m"(*(const unsigned char(*)[sizeof(vector)])(address)))
 
 #endif
+
+/* Checks that this CPU runs `*kernel`, a scalebloom_kernel, or replaces AUTO with its fastest. */
+int sbf_cpu_choose(uint32_t *kernel, scalebloom_error *error);
+
+/* NULL for a number that is no kernel's. */
+const char *sbf_cpu_kernel_name(int kernel);
 
 #endif

@@ -1,4 +1,4 @@
-/* POSIX's strerror_r, whatever the builder's flags ask for. */
+/* This selects POSIX's strerror_r rather than GNU's, whatever the builder's flags ask for. */
 #undef _GNU_SOURCE
 
 #include "base/error.h"
@@ -51,7 +51,7 @@ void sbf_error_wrap(scalebloom_error *error, int code, const char *context)
     error->system_errno = cause.system_errno;
 }
 
-const char *scalebloom_strerror(int code)
+const char *sbf_error_text(int code)
 {
     static const char *const texts[] = {
         [SCALEBLOOM_OK] = "success",

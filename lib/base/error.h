@@ -16,6 +16,12 @@ void sbf_error_set(scalebloom_error *error, int code, const char *text, ...) SBF
     SBF_FAIL(error, SCALEBLOOM_ENOTSUP, "the %s %s is not in this build (--disable-interop)", \
              name, kind)
 
+#define SBF_FAIL_CORRUPT(error, ...) \
+    SBF_FAIL(error, SCALEBLOOM_ECORRUPT, "invalid contents: " __VA_ARGS__)
+
+/* A code in a few words. */
+const char *sbf_error_text(int code);
+
 /* Sets EIO, with `doing` and the system's words for `number`. */
 void sbf_error_set_system(scalebloom_error *error, const char *doing, int number);
 #define SBF_FAIL_SYSTEM(error, doing, number) \

@@ -6,6 +6,14 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Eight bytes at any alignment, in the CPU's own order. */
+static inline uint64_t sbf_word_at(const unsigned char *data)
+{
+    uint64_t word;
+    memcpy(&word, data, sizeof word);
+    return word;
+}
+
 static inline void sbf_put(unsigned char **at, size_t width, uint64_t value)
 {
     value = htole64(value);

@@ -16,4 +16,10 @@ double sbf_log(double x); /* for x above 0 */
 double sbf_exp(double x); /* for x from -700 to 700 */
 double sbf_power(double base, uint32_t exponent);
 
+/* The chance that at least one of two independent tests passes. */
+static inline double sbf_either_rate(double a, double b)
+{
+    return a + b * (1 - a);
+}
+
 #endif

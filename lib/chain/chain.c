@@ -1,18 +1,65 @@
 #include "chain/chain.h"
 
 #include "base/error.h"
+#include "chain/plan.h"
+
+/* Lists have 1, 4, 16 slots and so on. */
+enum {
+    LIST_GROWTH = 4
+};
+
+static size_t list_size(size_t slots)
+{
+    return sizeof(struct sbf_stage_list) + slots * sizeof(struct sbf_stage);
+}
+
+static size_t slots_for(size_t stage_count)
+{
+    size_t slots = 1;
+    while (slots < stage_count)
+        slots *= LIST_GROWTH;
+    return slots;
+}
+
+uint64_t sbf_chain_list_bytes(size_t stage_count)
+{
+    uint64_t bytes = 0;
+    for (size_t slots = slots_for(stage_count); slots; slots /= LIST_GROWTH)
+        bytes += sbf_round_up(list_size(slots), SBF_LINE);
+    return bytes;
+}
+
+int sbf_chain_start(scalebloom *filter, scalebloom_error *error)
+{
+    struct sbf_chain *chain = sbf_chain_of(filter);
+    const struct sbf_probe_sets *sets =
+        sbf_bloom_of(filter->settings.scheme)->probes(filter->options.kernel);
+    /* Nothing writes to borrowed bits, and they may not be aligned for atomic loads. */
+    chain->probes = filter->lock && !filter->borrowed ? &sets->shared : &sets->alone;
+    filter->has = chain->probes->has;
+    filter->add = chain->probes->add;
+    filter->options.kernel = sets->kernel;
+    chain->budget = sbf_budget_start(&filter->settings);
+
+    void *block = NULL;
+    int status = sbf_allocate(&filter->options.allocator, list_size(1), true, &block, error);
+    if (!status)
+        ((struct sbf_stage_list *)block)->slots = 1;
+    atomic_init(&chain->list, block);
+    return status;
+}
 
 static uint64_t bytes_with(const scalebloom *filter, size_t more_stages, uint64_t more_bytes)
 {
-    const struct sbf_table *table = filter->table;
-    size_t count = table->count;
-    /* A cleared filter keeps its tables. */
-    size_t slots = count + more_stages > table->slots ? count + more_stages : table->slots;
+    const struct sbf_stage_list *list = sbf_chain_of(filter)->list;
+    size_t count = list->count;
+    /* A cleared filter keeps its lists. */
+    size_t slots = count + more_stages > list->slots ? count + more_stages : list->slots;
     uint64_t data = more_bytes;
     for (size_t i = 0; i < count; i++)
-        data += table->stages[i].size;
-    return sbf_filter_overhead(&filter->hash, filter->options.flags, slots) +
-           (filter->read_only ? 0 : data);
+        data += list->stages[i].size;
+    return sbf_filter_handle_bytes(sbf_kind_of(filter), &filter->hash) +
+           sbf_chain_list_bytes(slots) + (filter->borrowed ? 0 : data);
 }
 
 uint64_t sbf_chain_bytes(const scalebloom *filter)
@@ -32,19 +79,19 @@ int sbf_chain_check_room(const scalebloom *filter, size_t stage_count, uint64_t 
     return sbf_options_check_bytes(&filter->options, bytes_with(filter, stage_count, bytes), error);
 }
 
-/* The filter's table if it has that many free slots, else a larger copy that no one sees yet. */
-static int reserve(const scalebloom *filter, size_t more, struct sbf_table **out,
-                   scalebloom_error *error)
+/* Gives the chain's list if it has that many free slots, else a larger copy that no one sees yet.
+ */
+static int reserve(const scalebloom *filter, size_t more, uint64_t bytes,
+                   struct sbf_stage_list **out, scalebloom_error *error)
 {
-    struct sbf_table *current = filter->table;
+    struct sbf_stage_list *current = *out = sbf_chain_of(filter)->list;
     size_t count = current->count;
-    *out = current;
-    if (count + more <= current->slots)
-        return 0;
-    size_t slots = sbf_table_slots(count + more);
+    int status = sbf_chain_check_room(filter, more, bytes, error);
+    if (status || count + more <= current->slots)
+        return status;
+    size_t slots = slots_for(count + more);
     void *block = NULL;
-    int status =
-        sbf_allocate(&filter->options.allocator, sbf_table_size(slots), false, &block, error);
+    status = sbf_allocate(&filter->options.allocator, list_size(slots), false, &block, error);
     if (status)
         return status;
     *out = block;
@@ -55,25 +102,22 @@ static int reserve(const scalebloom *filter, size_t more, struct sbf_table **out
     return 0;
 }
 
-static void publish(scalebloom *filter, struct sbf_table *table, size_t count)
+/* Lets lookups see the list, with its first `count` stages. */
+static void publish(scalebloom *filter, struct sbf_stage_list *list, size_t count)
 {
-    for (size_t i = table->count; i < count; i++) {
-        struct sbf_stage *stage = &table->stages[i];
+    for (size_t i = list->count; i < count; i++) {
+        struct sbf_stage *stage = &list->stages[i];
         uint32_t before = i ? stage[-1].most_hashes : 0;
         stage->most_hashes = stage->hashes > before ? stage->hashes : before;
     }
-    atomic_store_explicit(&table->count, count, memory_order_release);
-    atomic_store_explicit(&filter->table, table, memory_order_release);
+    atomic_store_explicit(&list->count, count, memory_order_release);
+    atomic_store_explicit(&sbf_chain_of(filter)->list, list, memory_order_release);
 }
 
-/* Frees the stages from the table's count up to `end`, and the table too if it is not in use. */
-static void abandon(const scalebloom *filter, struct sbf_table *table, size_t end)
+static void release_stages(const scalebloom *filter, const struct sbf_stage *stages, size_t count)
 {
-    const scalebloom_allocator *allocator = &filter->options.allocator;
-    for (size_t i = table->count; i < end; i++)
-        sbf_release(allocator, table->stages[i].data, (size_t)table->stages[i].size);
-    if (table != filter->table)
-        sbf_release(allocator, table, sbf_table_size(table->slots));
+    for (size_t i = 0; i < count && !filter->borrowed; i++)
+        sbf_release(&filter->options.allocator, stages[i].data, (size_t)stages[i].size);
 }
 
 int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *wanted,
@@ -87,14 +131,12 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
             bytes += models.at[i].size;
         }
     }
-    struct sbf_table *table = NULL;
-    int status = sbf_chain_check_room(filter, more, bytes, error);
-    if (!status)
-        status = reserve(filter, more, &table, error);
+    struct sbf_stage_list *list = NULL;
+    int status = reserve(filter, more, bytes, &list, error);
     if (status)
         return status;
 
-    size_t end = table->count;
+    size_t end = list->count;
     for (size_t i = 0; i < models.count; i++) {
         const struct sbf_stage *model = &models.at[i];
         if (wanted && !wanted[i])
@@ -102,51 +144,52 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
         void *data = NULL;
         status = sbf_allocate(&filter->options.allocator, model->size, !model->data, &data, error);
         if (status) {
-            abandon(filter, table, end);
+            release_stages(filter, list->stages + list->count, end - list->count);
+            if (list != sbf_chain_of(filter)->list)
+                sbf_release(&filter->options.allocator, list, list_size(list->slots));
             return status;
         }
         if (model->data)
             memcpy(data, model->data, (size_t)model->size);
-        table->stages[end] = *model;
-        table->stages[end++].data = data;
+        list->stages[end] = *model;
+        list->stages[end++].data = data;
     }
-    publish(filter, table, end);
+    publish(filter, list, end);
     return 0;
 }
 
 int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloom_error *error)
 {
-    struct sbf_table *table = NULL;
-    int status = sbf_chain_check_room(filter, 1, stage->size, error);
-    if (!status)
-        status = reserve(filter, 1, &table, error);
-    if (status)
+    struct sbf_stage_list *list = NULL;
+    int status = reserve(filter, 1, stage->size, &list, error);
+    if (status) {
+        release_stages(filter, stage, 1);
         return status;
-    table->stages[table->count] = *stage;
-    publish(filter, table, table->count + 1);
+    }
+    list->stages[list->count] = *stage;
+    publish(filter, list, list->count + 1);
     return 0;
 }
 
 void sbf_chain_drop_first(scalebloom *filter)
 {
-    struct sbf_table *table = filter->table;
-    size_t rest = table->count - 1;
-    sbf_release(&filter->options.allocator, table->stages[0].data, (size_t)table->stages[0].size);
-    memmove(table->stages, table->stages + 1, rest * sizeof(struct sbf_stage));
-    table->count = 0;
-    publish(filter, table, rest);
+    struct sbf_stage_list *list = sbf_chain_of(filter)->list;
+    size_t rest = list->count - 1;
+    release_stages(filter, list->stages, 1);
+    memmove(list->stages, list->stages + 1, rest * sizeof(struct sbf_stage));
+    list->count = 0;
+    publish(filter, list, rest);
 }
 
-bool sbf_chain_on_schedule(const scalebloom *filter)
+const struct sbf_schedule *sbf_chain_schedule(const scalebloom *filter)
 {
-    struct sbf_stages stages = sbf_stages_of(filter);
-    return sbf_plan_on_schedule(&filter->settings, filter->budget, stages.at, stages.count);
+    return sbf_schedule_of(&filter->settings, sbf_chain_of(filter)->budget, sbf_stages_of(filter));
 }
 
 int sbf_chain_plan(const scalebloom *filter, struct sbf_stage *stage, scalebloom_error *error)
 {
-    int status = sbf_plan_stage(stage, &filter->settings, &filter->hash, filter->budget,
-                                sbf_stages_of(filter).count, sbf_chain_on_schedule(filter), error);
+    int status = sbf_plan_stage(stage, &filter->settings, &filter->hash, sbf_chain_schedule(filter),
+                                sbf_chain_of(filter)->budget, sbf_stages_of(filter).count, error);
     return status ? status : sbf_chain_check_room(filter, 1, stage->size, error);
 }
 
@@ -157,45 +200,55 @@ int sbf_chain_grow(scalebloom *filter, scalebloom_error *error)
     if (!status)
         status = sbf_chain_append(filter, (struct sbf_stages){&stage, 1}, NULL, error);
     if (!status)
-        sbf_budget_spend(&filter->settings, &filter->budget, stage.target);
+        sbf_budget_spend(&filter->settings, &sbf_chain_of(filter)->budget, stage.target);
     return status;
 }
 
 void sbf_chain_reopen(scalebloom *filter)
 {
     struct sbf_stages stages = sbf_stages_of(filter);
-    /* A foreign program on its schedule fills only its last stage. */
-    size_t open = sbf_chain_on_schedule(filter) ? stages.count - 1 : 0;
+    size_t open = sbf_chain_schedule(filter)->fills_only_last ? stages.count - 1 : 0;
     while (open + 1 < stages.count && stages.at[open].count >= stages.at[open].capacity)
         open++;
-    filter->open = open;
+    sbf_chain_of(filter)->open = open;
 }
 
-int sbf_chain_copy(scalebloom **out, const scalebloom *filter, scalebloom_error *error)
+int sbf_chain_copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
 {
-    scalebloom *copy = NULL;
-    int status = sbf_filter_new(&copy, &filter->settings, &filter->hash, &filter->options, error);
+    int status = sbf_chain_start(filter, error);
     if (!status)
-        status = sbf_chain_append(copy, sbf_stages_of(filter), NULL, error);
+        status = sbf_chain_append(filter, sbf_stages_of(from), NULL, error);
     if (!status) {
-        copy->budget = filter->budget;
-        copy->format = filter->format;
-        sbf_chain_reopen(copy);
+        sbf_chain_of(filter)->budget = sbf_chain_of(from)->budget;
+        sbf_chain_reopen(filter);
     }
-    return sbf_filter_finish(out, copy, status);
+    return status;
 }
 
-void sbf_chain_clear(scalebloom *filter)
+int sbf_chain_clear(scalebloom *filter)
 {
-    struct sbf_table *table = filter->table;
-    struct sbf_stage *first = &table->stages[0];
-    size_t end = table->count;
-    table->count = 1;
-    abandon(filter, table, end);
+    struct sbf_chain *chain = sbf_chain_of(filter);
+    struct sbf_stage_list *list = chain->list;
+    struct sbf_stage *first = &list->stages[0];
+    release_stages(filter, first + 1, list->count - 1);
+    list->count = 1;
     memset(first->data, 0, (size_t)first->size);
     first->count = 0;
     first->measured.rate = 0;
-    filter->budget = sbf_budget_start(&filter->settings);
-    sbf_budget_spend(&filter->settings, &filter->budget, first->target);
-    filter->open = 0;
+    chain->budget = sbf_budget_start(&filter->settings);
+    sbf_budget_spend(&filter->settings, &chain->budget, first->target);
+    chain->open = 0;
+    return 0;
+}
+
+void sbf_chain_release(scalebloom *filter)
+{
+    struct sbf_stage_list *list = sbf_chain_of(filter)->list;
+    if (list)
+        release_stages(filter, list->stages, list->count);
+    while (list) {
+        struct sbf_stage_list *outgrown = list->outgrown;
+        sbf_release(&filter->options.allocator, list, list_size(list->slots));
+        list = outgrown;
+    }
 }

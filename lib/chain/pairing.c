@@ -1,6 +1,7 @@
 #include "chain/pairing.h"
 
-#include "chain/chain.h"
+#include "base/reproducible.h"
+#include "chain/measure.h"
 #include "chain/scheme/textbook.h"
 
 #include <math.h>
@@ -13,15 +14,6 @@ uint64_t sbf_paired_count(const struct sbf_stage *a, const struct sbf_stage *b)
     uint64_t sum = sbf_saturating_add(a->count, b->count);
     double shown = sbf_textbook_most_keys(a, sbf_stage_fill(a, b));
     return shown >= (double)sum ? sum : shown > (double)larger ? (uint64_t)shown : larger;
-}
-
-/* The rate of the OR of two stages; pass one twice for its own. */
-static double rate_of(const scalebloom *filter, const struct sbf_stage *a,
-                      const struct sbf_stage *b, uint64_t count)
-{
-    bool known = a == b && a->measured.count == count && a->measured.rate > 0;
-    return known ? a->measured.rate
-                 : sbf_stage_rate(filter, filter->settings.scheme->rate(a, b), count);
 }
 
 /* How many of the incoming stage's bits the other lacks, in their first line alone. That tells a
@@ -75,7 +67,7 @@ static void place(struct sbf_pairing *pairing, const struct sbf_stage *incoming,
     if (!chosen && found.nearest) {
         const struct sbf_stage *stage = &pairing->own.at[found.nearest - 1];
         uint64_t sum = sbf_saturating_add(stage->count, incoming->count);
-        if (rate_of(pairing->ours, stage, incoming, sum) <= stage->target)
+        if (sbf_stage_rate(pairing->ours, stage, incoming, sum) <= stage->target)
             chosen = found.nearest;
     }
     if (chosen)
@@ -102,8 +94,8 @@ static void add_to_totals(struct sbf_pairing *pairing, const struct sbf_stage *a
                           const struct sbf_stage *b)
 {
     uint64_t count = a == b ? a->count : sbf_paired_count(a, b);
-    double rate = rate_of(pairing->ours, a, b, count);
-    if (sbf_grows(&pairing->ours->settings) && count < a->capacity)
+    double rate = sbf_stage_rate(pairing->ours, a, b, count);
+    if (pairing->ours->settings.growing && count < a->capacity)
         rate = fmax(rate, a->target);
     pairing->rate = sbf_either_rate(pairing->rate, rate);
     pairing->room += (double)sbf_stage_keys(a);
@@ -113,7 +105,7 @@ void sbf_pair(struct sbf_pairing *pairing, const scalebloom *ours, const scalebl
 {
     *pairing = (struct sbf_pairing){.ours = ours, .theirs = theirs, .own = sbf_stages_of(ours)};
     struct sbf_stages incoming = sbf_stages_of(theirs);
-    if (sbf_grows(&ours->settings))
+    if (ours->settings.growing)
         place_all(pairing, incoming);
     else
         pairing->partner[0] = 1;
@@ -139,16 +131,6 @@ double sbf_pairing_left(const struct sbf_pairing *pairing, double limit)
     return limit;
 }
 
-/* The next merge then need not read the stages that this one left as they were. */
-static void remember_rates(scalebloom *filter)
-{
-    struct sbf_stages stages = sbf_stages_of(filter);
-    for (struct sbf_stage *stage = stages.at; stage < stages.at + stages.count; stage++) {
-        stage->measured.rate = rate_of(filter, stage, stage, stage->count);
-        stage->measured.count = stage->count;
-    }
-}
-
 int sbf_pairing_apply(const struct sbf_pairing *pairing, scalebloom *into, scalebloom_error *error)
 {
     struct sbf_stages incoming = sbf_stages_of(pairing->theirs);
@@ -166,6 +148,6 @@ int sbf_pairing_apply(const struct sbf_pairing *pairing, scalebloom *into, scale
         }
     }
     if (pairing->appends)
-        remember_rates(into);
+        sbf_chain_remember_rates(into);
     return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef SBF_PAIRING_H
 #define SBF_PAIRING_H
 
-#include "core/filter.h"
+#include "chain/chain.h"
 
 struct sbf_pairing {
     const scalebloom *ours, *theirs;

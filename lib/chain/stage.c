@@ -1,11 +1,25 @@
 #include "chain/stage.h"
 
+#include "base/error.h"
+
+#include <inttypes.h>
 #include <math.h>
 
 bool sbf_stage_alike(const struct sbf_stage *a, const struct sbf_stage *b)
 {
     return a->bits == b->bits && a->hashes == b->hashes && a->shards == b->shards &&
            a->capacity == b->capacity && a->target == b->target;
+}
+
+int sbf_stage_match_shape(const struct sbf_stage *a, const struct sbf_stage *b, size_t index,
+                          scalebloom_error *error)
+{
+    if (a->bits == b->bits && a->hashes == b->hashes)
+        return 0;
+    return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                    "the shapes of stage %zu differ: %" PRIu64 " bits with %" PRIu32
+                    " hashes, and %" PRIu64 " with %" PRIu32,
+                    index, a->bits, a->hashes, b->bits, b->hashes);
 }
 
 bool sbf_stage_empty(const struct sbf_stage *stage)

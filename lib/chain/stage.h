@@ -4,8 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/compiler.h"
-
-#include <string.h>
+#include "base/fields.h"
 
 /* For a stage's bits and its keys. Doubles count exactly this far, and sums over stages fit. */
 #define SBF_MAX_STAGE (UINT64_C(1) << 50)
@@ -15,7 +14,7 @@ struct sbf_stage {
     uint64_t size;       /* of data: the bits, padded with zeros to whole lines */
     uint64_t bits;
     uint32_t hashes;
-    uint32_t most_hashes; /* in it and the stages before it, once it is in a chain */
+    uint32_t most_hashes; /* the highest `hashes` of this stage and those before it */
     uint32_t shards;      /* its own, since a union may bring in stages sized for another number */
     uint64_t capacity;
     uint64_t count;
@@ -25,6 +24,12 @@ struct sbf_stage {
         uint64_t count;
         double rate;
     } measured;
+};
+
+/* Some stages of a chain, oldest first. */
+struct sbf_stages {
+    struct sbf_stage *at;
+    size_t count;
 };
 
 static inline uint64_t sbf_stage_size(uint64_t bits)
@@ -44,15 +49,13 @@ static inline uint64_t sbf_stage_keys(const struct sbf_stage *stage)
     return stage->capacity * stage->shards;
 }
 
-SBF_INLINE uint64_t sbf_word_at(const unsigned char *data)
-{
-    uint64_t word;
-    memcpy(&word, data, sizeof word);
-    return word;
-}
-
 /* Whether the two have the same geometry, capacity and target. */
 bool sbf_stage_alike(const struct sbf_stage *a, const struct sbf_stage *b);
+
+/* Fails with EMISMATCH unless the two, which are stage `index` of their filters, can be ORed. */
+int sbf_stage_match_shape(const struct sbf_stage *a, const struct sbf_stage *b, size_t index,
+                          scalebloom_error *error);
+
 bool sbf_stage_empty(const struct sbf_stage *stage);
 
 /* These take stages of one size. sbf_stage_fill is that of their OR; pass one twice for its own. */

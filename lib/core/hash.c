@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 #include <xxhash.h>
 
 static scalebloom_digest xxh3_128(const void *key, size_t size, uint64_t seed)
@@ -13,12 +14,7 @@ static scalebloom_digest xxh3_128(const void *key, size_t size, uint64_t seed)
     return (scalebloom_digest){digest.low64, digest.high64};
 }
 
-static const struct sbf_builtin_hash xxh3 = {"xxh3-128", xxh3_128, SIZE_MAX, UINT64_MAX};
-
-const struct sbf_builtin_hash *sbf_hash_of_scheme(const struct sbf_scheme *scheme)
-{
-    return scheme->hash ? scheme->hash : &xxh3;
-}
+const struct sbf_builtin_hash sbf_hash_xxh3 = {"xxh3-128", xxh3_128, SIZE_MAX, UINT64_MAX};
 
 int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error)
 {
@@ -40,11 +36,11 @@ static int init_callers(struct sbf_hash *hash, const struct sbf_scheme *scheme,
     int status = sbf_hash_check_name(hasher->name, strlen(hasher->name), error);
     if (status)
         return status;
-    if (scheme->hash)
+    if (scheme->foreign)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "hasher \"%s\" does not fit the %s scheme, which has its own hash",
                         hasher->name, scheme->name);
-    if (strcmp(hasher->name, xxh3.name) == 0)
+    if (strcmp(hasher->name, sbf_hash_xxh3.name) == 0)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "the hasher's name \"%s\" is the built-in hash's",
                         hasher->name);
     if (hasher->bits < SBF_MIN_HASH_BITS || hasher->bits > SBF_DIGEST_BITS)
@@ -63,8 +59,8 @@ int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
     *hash = (struct sbf_hash){.seed = seed};
     if (hasher->name)
         return init_callers(hash, scheme, hasher, error);
-    hash->builtin = sbf_hash_of_scheme(scheme);
-    hash->is_xxh3 = hash->builtin == &xxh3;
+    hash->builtin = scheme->hash;
+    hash->is_xxh3 = hash->builtin == &sbf_hash_xxh3;
     hash->bits = SBF_DIGEST_BITS;
     hash->name = hash->builtin->name;
     if (seed > hash->builtin->max_seed)

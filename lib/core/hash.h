@@ -2,12 +2,15 @@
 #ifndef SBF_HASH_H
 #define SBF_HASH_H
 
-#include "chain/scheme/scheme.h"
+#include "base/compiler.h"
+#include "core/scheme.h"
 
 enum {
     SBF_DIGEST_BITS = 128,
     SBF_MIN_HASH_BITS = 32
 };
+
+extern const struct sbf_builtin_hash sbf_hash_xxh3;
 
 struct sbf_hash {
     bool is_xxh3;
@@ -27,8 +30,6 @@ int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
 
 /* Names are shown to people and to scripts, so they are kept to printable ASCII. */
 int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error);
-
-const struct sbf_builtin_hash *sbf_hash_of_scheme(const struct sbf_scheme *scheme);
 
 int sbf_hash_check_alike(const struct sbf_hash *a, const struct sbf_hash *b,
                          scalebloom_error *error);

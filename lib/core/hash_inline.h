@@ -1,5 +1,5 @@
-/* sbf_hash_key, with xxHash's own code for short keys compiled in: for those, a call into its
- * shared library costs as much as the hash. Include this only where keys are hashed, since it
+/* sbf_hash_key, with xxHash's own code for short keys compiled in, because a call into its shared
+ * library costs as much as hashing one. Include this only where keys are hashed, since it
  * makes every xxHash function in the file a private copy. */
 #ifndef SBF_HASH_INLINE_H
 #define SBF_HASH_INLINE_H

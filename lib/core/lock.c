@@ -1,40 +1,50 @@
 #include "core/lock.h"
 
-/* An add holds the lock for a microsecond or so, far less than going to sleep takes. */
+#include <sched.h>
+#include <time.h>
+
 enum {
-    LOCK_SPINS = 500
+    /* Together these last for about a millisecond. A longer hold is a save or a rebuild, and the
+     * waiter then sleeps between its tries. */
+    SPINS = 1000,
+    YIELDS = 1000,
+    NAP_NANOSECONDS = 50000
 };
 
-void sbf_lock(const scalebloom *filter)
+static void back_off(unsigned *tries)
 {
-    if (!filter->lock)
-        return;
-    for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        if (pthread_mutex_trylock(filter->lock) == 0)
-            return;
+    if (*tries < SPINS)
         sbf_pause();
-    }
-    pthread_mutex_lock(filter->lock);
+    else if (*tries < SPINS + YIELDS)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
+    *tries += *tries < SPINS + YIELDS;
 }
 
-void sbf_unlock(const scalebloom *filter)
+void sbf_lock_wait(struct sbf_lock *lock, bool writing)
 {
-    if (filter->lock)
-        pthread_mutex_unlock(filter->lock);
+    unsigned tries = 0;
+    while (atomic_load_explicit(&lock->reserved, memory_order_relaxed) ||
+           atomic_exchange_explicit(&lock->reserved, true, memory_order_relaxed))
+        back_off(&tries);
+    for (tries = 0; !sbf_lock_try(lock, writing);)
+        back_off(&tries);
+    atomic_store_explicit(&lock->reserved, false, memory_order_relaxed);
 }
 
 /* In address order, so that two threads with the same pair cannot deadlock. */
-void sbf_lock_pair(const scalebloom *a, const scalebloom *b)
+void sbf_lock_pair(struct sbf_lock *a, struct sbf_lock *b)
 {
     bool a_first = (uintptr_t)a < (uintptr_t)b;
-    sbf_lock(a_first ? a : b);
+    sbf_lock_shared(a_first ? a : b);
     if (a != b)
-        sbf_lock(a_first ? b : a);
+        sbf_lock_shared(a_first ? b : a);
 }
 
-void sbf_unlock_pair(const scalebloom *a, const scalebloom *b)
+void sbf_unlock_pair(struct sbf_lock *a, struct sbf_lock *b)
 {
-    sbf_unlock(a);
+    sbf_unlock_shared(a);
     if (a != b)
-        sbf_unlock(b);
+        sbf_unlock_shared(b);
 }

@@ -1,25 +1,17 @@
 #include "core/options.h"
 
+#include "base/cpu.h"
 #include "base/error.h"
-#include "chain/kernel/kernel.h"
 #include "core/hash.h"
 #include "core/struct_size.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
                   SCALEBLOOM_WITHOUT_HASHER
 };
-
-int scalebloom_options_init(scalebloom_options *options, size_t size)
-{
-    if (!options || !sbf_struct_size_plausible(size))
-        return SCALEBLOOM_EINVAL;
-    memset(options, 0, size);
-    memcpy(options, &size, sizeof size);
-    return 0;
-}
 
 static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,
                        scalebloom_error *error)
@@ -57,7 +49,7 @@ int sbf_options_read(struct sbf_options *options, const scalebloom_options *thei
     options->handle.max_bytes = given->max_bytes;
     options->handle.kernel = given->kernel;
     options->handle.flags = given->flags;
-    status = sbf_kernel_choose(&options->handle.kernel, error);
+    status = sbf_cpu_choose(&options->handle.kernel, error);
     if (!status)
         status = read_allocator(&options->handle.allocator, given->allocator, error);
     if (!status)

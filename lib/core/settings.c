@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 int sbf_check_fraction(const char *name, double value, scalebloom_error *error)
@@ -12,23 +13,50 @@ int sbf_check_fraction(const char *name, double value, scalebloom_error *error)
                     value);
 }
 
-int sbf_settings_check(const struct sbf_settings *settings, bool growing, scalebloom_error *error)
+int sbf_settings_check(const struct sbf_settings *settings, scalebloom_error *error)
 {
     if (settings->n == 0)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "n is 0; it must be at least 1");
     if (settings->shards == 0)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "shards is 0; it must be at least 1");
-    if (growing && settings->scheme->fixed_only)
-        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "scheme %s has only fixed filters",
-                        settings->scheme->name);
-    if (growing && !(settings->growth > 1 && isfinite(settings->growth)))
-        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "growth is %.15g; it must be finite and above 1",
-                        settings->growth);
-    int status = growing ? sbf_check_fraction("tightening", settings->tightening, error) : 0;
-    /* A stored epsilon may pass 1, by way of the first-stage flag or a union. */
-    if (!status && (!isfinite(settings->epsilon) || signbit(settings->epsilon) ||
-                    (growing && settings->epsilon == 0)))
+    /* A stored epsilon may pass 1, by way of SCALEBLOOM_FIRST_STAGE_RATE or a union. */
+    if (!isfinite(settings->epsilon) || signbit(settings->epsilon) ||
+        (settings->growing && settings->epsilon == 0))
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "epsilon is %.15g, which is no rate",
                         settings->epsilon);
+    return 0;
+}
+
+int sbf_settings_match_kind(const struct sbf_settings *a, const struct sbf_settings *b,
+                            scalebloom_error *error)
+{
+    if (a->scheme != b->scheme)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the schemes differ: %s and %s",
+                        a->scheme->name, b->scheme->name);
+    if (a->growing != b->growing)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "one filter grows and the other is fixed");
+    return 0;
+}
+
+int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *b,
+                       scalebloom_error *error)
+{
+    int status = sbf_settings_match_kind(a, b, error);
+    if (!status && a->n != b->n)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "n differs: %" PRIu64 " and %" PRIu64, a->n,
+                        b->n);
+    const struct {
+        const char *name;
+        double a, b;
+    } settings[] = {
+        {"epsilon", a->epsilon, b->epsilon},
+        {"growth", a->growth, b->growth},
+        {"tightening", a->tightening, b->tightening},
+        {"shards", a->shards, b->shards},
+    };
+    for (size_t i = 0; !status && i < SBF_LENGTH(settings); i++)
+        if (settings[i].a != settings[i].b)
+            return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "%s differs: %.15g and %.15g",
+                            settings[i].name, settings[i].a, settings[i].b);
     return status;
 }

@@ -1,13 +1,30 @@
-/* Checking the settings that a filter stores, whether a caller or a file gives them. */
-#ifndef SBF_SETTINGS_H
-#define SBF_SETTINGS_H
+/* The settings that a filter stores, bar its hash, whether a caller or a file gives them. */
+#ifndef SBF_CORE_SETTINGS_H
+#define SBF_CORE_SETTINGS_H
 
-#include "chain/scheme/scheme.h"
+#include "core/scheme.h"
 
-/* Fails with EINVAL and the name of the first setting that is out of range. */
-int sbf_settings_check(const struct sbf_settings *settings, bool growing, scalebloom_error *error);
+struct sbf_settings {
+    const struct sbf_scheme *scheme;
+    uint64_t n;
+    double epsilon;            /* 0 if it has none */
+    double growth, tightening; /* 0 unless it is a growing chain */
+    uint32_t shards;
+    bool growing;
+};
+
+/* Fails with EINVAL and the name of the first setting that is out of range. What only one kind
+ * has is that kind's to check. */
+int sbf_settings_check(const struct sbf_settings *settings, scalebloom_error *error);
 
 /* The same, for a rate that must lie strictly between 0 and 1. */
 int sbf_check_fraction(const char *name, double value, scalebloom_error *error);
+
+/* These fail with EMISMATCH and name what differs. The first is what any two filters that are
+ * combined must share: the scheme, and whether they grow. The second compares every setting. */
+int sbf_settings_match_kind(const struct sbf_settings *a, const struct sbf_settings *b,
+                            scalebloom_error *error);
+int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *b,
+                       scalebloom_error *error);
 
 #endif

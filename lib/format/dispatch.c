@@ -1,8 +1,6 @@
 #include "format/dispatch.h"
 
 #include "base/error.h"
-#include "chain/chain.h"
-#include "core/lock.h"
 #include "format/native.h"
 
 static const struct sbf_format *const formats[] = {
@@ -12,7 +10,7 @@ static const struct sbf_format *const formats[] = {
     [SCALEBLOOM_FORMAT_BLOOMJ] = &sbf_format_bloomj,
 };
 
-const char *scalebloom_format_name(int format)
+const char *sbf_format_name(int format)
 {
     return format > 0 && format < (int)SBF_LENGTH(formats) ? formats[format]->name : NULL;
 }
@@ -56,10 +54,8 @@ static int identify(struct sbf_source *source, int *format, scalebloom_error *er
 
 static int finish_reading(scalebloom **out, scalebloom *filter, int format, int status)
 {
-    if (!status) {
+    if (!status)
         filter->format = (uint32_t)format;
-        sbf_chain_reopen(filter);
-    }
     return sbf_filter_finish(out, filter, status);
 }
 
@@ -85,21 +81,19 @@ int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
     int status = identify(&source, &format, error);
     if (!status)
         status = sbf_native_view(&filter, &source, options, error);
-    if (!status) {
-        filter->viewed = bytes;
-        filter->viewed_size = size;
-    }
+    if (!status)
+        filter->read_only = true;
     return finish_reading(out, filter, format, status);
 }
 
 int sbf_format_verify(const scalebloom *filter, scalebloom_error *error)
 {
-    if (!filter->viewed || !(filter->options.flags & SCALEBLOOM_NO_VERIFY))
+    if (!filter->borrowed || !(filter->options.flags & SCALEBLOOM_NO_VERIFY))
         return 0;
     struct sbf_options options = {.handle = filter->options};
     options.handle.flags = SCALEBLOOM_WITHOUT_HASHER;
     scalebloom *again = NULL;
-    int status = sbf_format_view(&again, filter->viewed, filter->viewed_size, &options, error);
+    int status = sbf_format_view(&again, filter->borrowed, filter->borrowed_size, &options, error);
     sbf_filter_free(again);
     return status;
 }
@@ -111,9 +105,9 @@ int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
     int status = filter ? find(&writer, format, error) : SBF_FAIL_NULL(error, "the filter");
     if (status)
         return status;
-    sbf_lock(filter);
+    sbf_lock_shared(filter->lock);
     status = writer->measure(filter, size, error);
-    sbf_unlock(filter);
+    sbf_unlock_shared(filter->lock);
     return status;
 }
 
@@ -127,9 +121,9 @@ int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
     if (!status)
         status = sbf_format_verify(filter, error);
     if (!status && filter->lock && !filter->read_only && !writer->writes_live) {
-        sbf_lock(filter);
-        status = sbf_chain_copy(&copy, filter, error);
-        sbf_unlock(filter);
+        sbf_lock_shared(filter->lock);
+        status = sbf_filter_copy(&copy, filter, error);
+        sbf_unlock_shared(filter->lock);
         filter = copy;
     }
     if (!status)

@@ -4,6 +4,9 @@
 
 #include "format/format.h"
 
+/* NULL for a number that is no format's. */
+const char *sbf_format_name(int format);
+
 int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
                     const struct sbf_options *options, scalebloom_error *error);
 int sbf_format_view(scalebloom **out, const void *bytes, size_t size,

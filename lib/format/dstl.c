@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/fields.h"
 #include "chain/chain.h"
+#include "chain/plan.h"
 #include "chain/scheme/textbook.h"
-#include "core/settings.h"
 #include "format/format.h"
 
 #include <inttypes.h>
@@ -56,13 +56,21 @@ static int fail_filler(const struct body *body)
 
 static int check_stage(const struct body *body, const struct sbf_stage *stage)
 {
-    const struct sbf_scheme *scheme = &sbf_scheme_distillate;
-    int status = sbf_plan_check_shape(scheme, stage->bits, scheme->max_stored_bits, stage->hashes,
+    const struct sbf_bloom *bloom = &sbf_bloom_distillate;
+    int status = sbf_plan_check_shape(bloom, stage->bits, bloom->max_stored_bits, stage->hashes,
                                       body->error);
     if (!status && (stage->capacity == 0 || stage->count > stage->capacity))
         return SBF_FAIL_CORRUPT(body->error, "a stage has count %" PRIu64 " and capacity %" PRIu64,
                                 stage->count, stage->capacity);
-    return sbf_format_blame_file(status, body->error);
+    return sbf_blame_file(status, body->error);
+}
+
+static int new_chain(scalebloom **out, const struct sbf_stored *stored, const struct body *body)
+{
+    int status = sbf_blame_file(sbf_plan_check_growth(&stored->settings, body->error), body->error);
+    if (!status)
+        status = sbf_stored_new_filter(out, stored, body->options, body->error);
+    return status ? status : sbf_chain_start(*out, body->error);
 }
 
 static int append_stage(scalebloom *filter, struct sbf_stage stage, const unsigned char *bits,
@@ -80,7 +88,7 @@ static int read_fixed(scalebloom **out, const struct body *body)
     if (body->size < FIXED_HEADER)
         return fail_size(body, FIXED_HEADER);
     const unsigned char *at = body->at;
-    struct sbf_stored stored = {.settings = {.scheme = &sbf_scheme_distillate, .shards = 1}};
+    struct sbf_stored stored = {.settings = {.scheme = &sbf_bloom_distillate.scheme, .shards = 1}};
     uint64_t bits = sbf_take(&at, 4);
     uint32_t hashes = (uint32_t)sbf_take(&at, 2);
     stored.seed = sbf_take(&at, 4);
@@ -92,7 +100,7 @@ static int read_fixed(scalebloom **out, const struct body *body)
         return fail_size(body, FIXED_HEADER + sbf_stage_used_bytes(&stage));
     int status = check_stage(body, &stage);
     if (!status)
-        status = sbf_format_new_filter(out, &stored, body->options, body->error);
+        status = new_chain(out, &stored, body);
     if (!status)
         status = append_stage(*out, stage, at, body->error);
     if (!status)
@@ -138,12 +146,14 @@ static int read_stages(scalebloom *filter, const struct body *body, size_t count
         status = parse_record(body, i, &stage);
         if (!sbf_all_zero(array + sbf_stage_used_bytes(&stage), array + padded_size(&stage)))
             return fail_filler(body);
-        stage.target = sbf_budget_next_target(&filter->settings, filter->budget);
-        sbf_budget_spend(&filter->settings, &filter->budget, stage.target);
+        stage.target = sbf_budget_next_target(&filter->settings, sbf_chain_of(filter)->budget);
+        sbf_budget_spend(&filter->settings, &sbf_chain_of(filter)->budget, stage.target);
         if (!status)
             status = append_stage(filter, stage, array, body->error);
         array += padded_size(&stage);
     }
+    if (!status)
+        sbf_chain_reopen(filter);
     return status;
 }
 
@@ -152,8 +162,8 @@ static int read_growing(scalebloom **out, const struct body *body)
     if (body->size < GROWING_HEADER)
         return fail_size(body, GROWING_HEADER);
     const unsigned char *at = body->at;
-    struct sbf_stored stored = {.settings = {.scheme = &sbf_scheme_distillate, .shards = 1},
-                                .growing = true};
+    struct sbf_stored stored = {
+        .settings = {.scheme = &sbf_bloom_distillate.scheme, .shards = 1, .growing = true}};
     stored.settings.n = sbf_take(&at, 4);
     stored.seed = sbf_take(&at, 4);
     stored.settings.epsilon = sbf_take_double(&at);
@@ -162,10 +172,10 @@ static int read_growing(scalebloom **out, const struct body *body)
     uint64_t count = sbf_take(&at, 4);
     int status = sbf_take(&at, 4) ? fail_filler(body) : check_records(body, count);
     if (!status)
-        status = sbf_format_blame_file(
-            sbf_check_fraction("epsilon", stored.settings.epsilon, body->error), body->error);
+        status = sbf_blame_file(sbf_check_fraction("epsilon", stored.settings.epsilon, body->error),
+                                body->error);
     if (!status)
-        status = sbf_format_new_filter(out, &stored, body->options, body->error);
+        status = new_chain(out, &stored, body);
     return status ? status : read_stages(*out, body, (size_t)count);
 }
 
@@ -218,7 +228,7 @@ static int read_dstl(scalebloom **out, struct sbf_source *source, const struct s
 static uint64_t body_size(const scalebloom *filter)
 {
     struct sbf_stages stages = sbf_stages_of(filter);
-    if (!sbf_grows(&filter->settings))
+    if (!filter->settings.growing)
         return FIXED_HEADER + sbf_stage_used_bytes(stages.at);
     uint64_t size = GROWING_HEADER;
     for (size_t i = 0; i < stages.count; i++)
@@ -230,11 +240,11 @@ static uint64_t body_size(const scalebloom *filter)
 static const char *obstacle(const scalebloom *filter)
 {
     const struct sbf_settings *settings = &filter->settings;
-    if (sbf_grows(settings) && settings->shards != 1)
+    if (settings->growing && settings->shards != 1)
         return "it has no shards";
-    if (sbf_grows(settings) && settings->epsilon >= 1)
+    if (settings->growing && settings->epsilon >= 1)
         return "its epsilon must be below 1";
-    if (sbf_grows(settings) && !sbf_chain_on_schedule(filter))
+    if (settings->growing && sbf_chain_schedule(filter) != sbf_bloom_distillate.schedule)
         return "it would grow past the rate from stages that a union has rearranged";
     struct sbf_stages stages = sbf_stages_of(filter);
     bool fits = settings->n <= UINT32_MAX && body_size(filter) <= UINT32_MAX;
@@ -245,7 +255,7 @@ static const char *obstacle(const scalebloom *filter)
 
 static int measure(const scalebloom *filter, uint64_t *size, scalebloom_error *error)
 {
-    int status = sbf_format_need_scheme(filter, &sbf_scheme_distillate, error);
+    int status = sbf_format_need_scheme(filter, &sbf_bloom_distillate.scheme, error);
     if (status)
         return status;
     const char *reason = obstacle(filter);
@@ -310,7 +320,7 @@ static void put_growing(struct frame *frame, const scalebloom *filter)
 static int write_dstl(const scalebloom *filter, struct sbf_sink *sink, scalebloom_error *error)
 {
     (void)error;
-    bool growing = sbf_grows(&filter->settings);
+    bool growing = filter->settings.growing;
     struct frame frame = {sink, 0};
     unsigned char fields[FRAME_HEADER] = MAGIC, *at = fields + strlen(MAGIC);
     sbf_put(&at, 1, FRAME_VERSION);

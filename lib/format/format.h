@@ -1,10 +1,9 @@
-/* A file format, and what the formats' readers and writers share. */
+/* A file format. */
 #ifndef SBF_FORMAT_H
 #define SBF_FORMAT_H
 
-#include "core/filter.h"
-#include "io/sink.h"
-#include "io/source.h"
+#include "base/error.h"
+#include "core/kind.h"
 
 struct sbf_format {
     const char *name;
@@ -30,27 +29,15 @@ struct sbf_format {
 extern const struct sbf_format sbf_format_native, sbf_format_json, sbf_format_dstl,
     sbf_format_bloomj;
 
-/* What a file says of the filter in it. */
-struct sbf_stored {
-    struct sbf_settings settings;
-    bool growing;
-    uint64_t seed;
-    const char *hash_name; /* NULL for the scheme's own */
-    uint32_t hash_bits;
-};
-
-/* Checks what the file says, and the caller's hasher against it, and makes a handle of them. */
-int sbf_format_new_filter(scalebloom **out, const struct sbf_stored *stored,
-                          const struct sbf_options *options, scalebloom_error *error);
-
-/* Turns EINVAL, from checking a file's settings as if they were a caller's, into ECORRUPT. */
-int sbf_format_blame_file(int status, scalebloom_error *error);
-
 /* Fails with EMISMATCH unless the filter has the one scheme that the format holds. */
-int sbf_format_need_scheme(const scalebloom *filter, const struct sbf_scheme *scheme,
-                           scalebloom_error *error);
-
-#define SBF_FAIL_CORRUPT(error, ...) \
-    SBF_FAIL(error, SCALEBLOOM_ECORRUPT, "invalid contents: " __VA_ARGS__)
+static inline int sbf_format_need_scheme(const scalebloom *filter, const struct sbf_scheme *scheme,
+                                         scalebloom_error *error)
+{
+    if (filter->settings.scheme == scheme)
+        return 0;
+    return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                    "this format holds only the %s scheme, and the filter's is %s", scheme->name,
+                    filter->settings.scheme->name);
+}
 
 #endif

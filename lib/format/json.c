@@ -3,6 +3,8 @@
 #include "format/format.h"
 #include "format/json_scan.h"
 
+#include <string.h>
+
 #define BOM "\xef\xbb\xbf"
 
 static size_t bom_size(const struct sbf_source *source)

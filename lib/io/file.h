@@ -1,4 +1,4 @@
-/* Opening a file by its path, to read it or to map it. */
+/* The system calls on files, made to finish when a signal cuts in. */
 #ifndef SBF_FILE_H
 #define SBF_FILE_H
 

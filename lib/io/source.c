@@ -91,13 +91,22 @@ const unsigned char *sbf_source_borrow(struct sbf_source *source, size_t size)
     return source->bytes - size;
 }
 
-int sbf_source_expect(const struct sbf_source *source, uint64_t total, scalebloom_error *error)
+static int fail_size(const struct sbf_source *source, uint64_t total, scalebloom_error *error)
 {
-    if (!source->sized || source->size == total)
-        return 0;
     return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED,
                     "%s: it has %" PRIu64 " bytes and describes %" PRIu64,
                     source->size < total ? "truncated" : "too long", source->size, total);
+}
+
+int sbf_source_need(const struct sbf_source *source, uint64_t more, scalebloom_error *error)
+{
+    uint64_t total = sbf_saturating_add(source->offset, more);
+    return source->sized && source->size < total ? fail_size(source, total, error) : 0;
+}
+
+int sbf_source_expect(const struct sbf_source *source, uint64_t total, scalebloom_error *error)
+{
+    return source->sized && source->size != total ? fail_size(source, total, error) : 0;
 }
 
 int sbf_source_expect_end(struct sbf_source *source, scalebloom_error *error)

@@ -35,8 +35,11 @@ int sbf_source_some(struct sbf_source *source, void *buffer, size_t capacity, si
 /* Reads exactly `size` bytes, or fails with ETRUNCATED. */
 int sbf_source_read(struct sbf_source *source, void *buffer, size_t size, scalebloom_error *error);
 
-/* Steps over bytes in memory, after sbf_source_expect has vouched for them. */
+/* Steps over bytes in memory, after sbf_source_need has vouched for them. */
 const unsigned char *sbf_source_borrow(struct sbf_source *source, size_t size);
+
+/* Fails with ETRUNCATED if the source is known not to have that many more bytes. */
+int sbf_source_need(const struct sbf_source *source, uint64_t more, scalebloom_error *error);
 
 /* Fails with ETRUNCATED if the source's size is known and is not `total`. */
 int sbf_source_expect(const struct sbf_source *source, uint64_t total, scalebloom_error *error);

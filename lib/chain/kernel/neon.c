@@ -4,20 +4,21 @@
 
 #ifdef SBF_CPU_NEON
 
-#define KERNEL_TARGET
+#define PROBE_KERNEL SCALEBLOOM_KERNEL_NEON
+#define PROBE_TARGET
 #define EACH_QUARTER _Pragma("GCC unroll 4") for (size_t i = 0; i < 4; i++)
 
 typedef struct {
     uint64x2_t quarters[4];
 } line_mask;
 
-SBF_INLINE line_mask mask_of(uint64_t picks)
+SBF_INLINE line_mask mask_of(uint64_t selector)
 {
     /* NEON shifts right by a vector only as a negative shift left. */
     static const int64_t shifts[SBF_LANES] = {0, -6, -12, -18, -24, -30, -36, -42};
     line_mask mask;
     EACH_QUARTER {
-        uint64x2_t shifted = vshlq_u64(vdupq_n_u64(picks), vld1q_s64(shifts + 2 * i));
+        uint64x2_t shifted = vshlq_u64(vdupq_n_u64(selector), vld1q_s64(shifts + 2 * i));
         uint64x2_t positions = vandq_u64(shifted, vdupq_n_u64(SBF_LANE_BITS - 1));
         mask.quarters[i] = vshlq_u64(vdupq_n_u64(1), vreinterpretq_s64_u64(positions));
     }
@@ -71,21 +72,19 @@ SBF_INLINE line_tally tally_add(line_tally tally, const unsigned char *line, lin
     return vsubq_u64(vaddq_u64(tally, tally), answers);
 }
 
-SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t picks)
+SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t selector)
 {
-    (void)picks;
+    (void)selector;
     return (uint32_t)(vgetq_lane_u64(tally, 0) & vgetq_lane_u64(tally, 1));
 }
 
-#include "chain/kernel/body.h"
+#include "chain/kernel/one_key.h"
 
-/* Every AArch64 CPU that the compiler targets with __ARM_NEON has it. */
-static bool supported(void)
-{
-    return true;
-}
+#include "chain/kernel/many_keys.h"
 
-const struct sbf_kernel sbf_kernel_neon = {.name = "neon", .supported = supported, KERNEL_PROBES};
+#include "chain/probes_body.h"
+
+const struct sbf_probe_sets *const sbf_lines_neon = &probes;
 #else
-const struct sbf_kernel sbf_kernel_neon = {.name = "neon"};
+const struct sbf_probe_sets *const sbf_lines_neon = NULL;
 #endif

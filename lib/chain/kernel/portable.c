@@ -4,7 +4,8 @@
 #include <endian.h>
 #include <stdatomic.h>
 
-#define KERNEL_TARGET
+#define PROBE_KERNEL SCALEBLOOM_KERNEL_PORTABLE
+#define PROBE_TARGET
 #define EACH_LANE _Pragma("GCC unroll 8") for (size_t lane = 0; lane < SBF_LANES; lane++)
 
 /* Inverted, with a clear bit in each lane, which saves a test one step a lane. */
@@ -13,11 +14,12 @@ typedef struct {
 } line_mask;
 
 /* Lanes are little-endian in memory. Swapping the mask once spares swapping every line. */
-SBF_INLINE line_mask mask_of(uint64_t picks)
+SBF_INLINE line_mask mask_of(uint64_t selector)
 {
     line_mask mask;
     EACH_LANE {
-        mask.lanes[lane] = ~htole64(UINT64_C(1) << (picks >> lane * SBF_PICK_BITS) % SBF_LANE_BITS);
+        mask.lanes[lane] =
+            ~htole64(UINT64_C(1) << (selector >> lane * SBF_SELECTOR_BITS) % SBF_LANE_BITS);
     }
     return mask;
 }
@@ -65,18 +67,16 @@ SBF_INLINE line_tally tally_add(line_tally tally, const unsigned char *line, lin
     return tally * 2 + line_covers(line, mask, shared);
 }
 
-SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t picks)
+SBF_INLINE uint32_t tally_matches(line_tally tally, uint64_t selector)
 {
-    (void)picks;
+    (void)selector;
     return tally;
 }
 
-#include "chain/kernel/body.h"
+#include "chain/kernel/one_key.h"
 
-static bool supported(void)
-{
-    return true;
-}
+#include "chain/kernel/many_keys.h"
 
-const struct sbf_kernel sbf_kernel_portable = {
-    .name = "portable", .supported = supported, KERNEL_PROBES};
+#include "chain/probes_body.h"
+
+const struct sbf_probe_sets *const sbf_lines_portable = &probes;

@@ -4,7 +4,7 @@
 
 #include "base/reproducible.h"
 #include "chain/kernel/kernel.h"
-#include "chain/scheme/scheme.h"
+#include "chain/scheme/bloom.h"
 #include "chain/scheme/textbook.h"
 
 #include <math.h>
@@ -116,9 +116,10 @@ static double expected_rate(const struct sbf_stage *stage)
     return load > max_load ? 1 : sbf_power(line_rate(load).value, lines);
 }
 
-const struct sbf_scheme sbf_scheme_blocked = {
-    .id = SCALEBLOOM_SCHEME_BLOCKED,
-    .name = "blocked",
+const struct sbf_bloom sbf_bloom_blocked = {
+    .scheme = {SCALEBLOOM_SCHEME_BLOCKED, "blocked", &sbf_kind_chain, &sbf_hash_xxh3, false},
+    .schedule = &sbf_own_schedule,
+    .probes = sbf_kernel_probes,
     .max_bits = SBF_MAX_STAGE,
     .max_stored_bits = SBF_MAX_STAGE,
     .bits_multiple = LINE_BITS,

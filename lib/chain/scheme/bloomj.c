@@ -43,18 +43,15 @@ SBF_INLINE uint64_t cursor_next(struct cursor *cursor, uint64_t bits)
 }
 
 #include "chain/scheme/scatter.h"
-#endif
 
-const struct sbf_scheme sbf_scheme_bloomj = {
-    .id = SCALEBLOOM_SCHEME_BLOOMJ,
-    .name = "bloomj",
-#ifdef SBF_INTEROP
-    .hash = &hash,
-    .fixed_only = true,
+const struct sbf_bloom sbf_bloom_bloomj = {
+    .scheme = {SCALEBLOOM_SCHEME_BLOOMJ, "bloomj", &sbf_kind_chain, &hash, true},
     .max_bits = UINT64_C(1) << 29,
     .max_stored_bits = UINT32_MAX,
     .shape = sbf_textbook_foreign_shape,
-    .probes = &probes,
+    .probes = scattering_probes,
     SBF_TEXTBOOK_SCHEME,
-#endif
 };
+#else
+const struct sbf_bloom sbf_bloom_bloomj = {.scheme = {.name = "bloomj"}};
+#endif

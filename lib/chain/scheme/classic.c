@@ -31,12 +31,12 @@ static struct sbf_shape shape(double keys, double target)
     return sbf_textbook_shape(keys, sbf_log(target));
 }
 
-const struct sbf_scheme sbf_scheme_classic = {
-    .id = SCALEBLOOM_SCHEME_CLASSIC,
-    .name = "classic",
+const struct sbf_bloom sbf_bloom_classic = {
+    .scheme = {SCALEBLOOM_SCHEME_CLASSIC, "classic", &sbf_kind_chain, &sbf_hash_xxh3, false},
+    .schedule = &sbf_own_schedule,
     .max_bits = SBF_MAX_STAGE,
     .max_stored_bits = SBF_MAX_STAGE,
     .shape = shape,
-    .probes = &probes,
+    .probes = scattering_probes,
     SBF_TEXTBOOK_SCHEME,
 };

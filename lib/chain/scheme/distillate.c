@@ -34,26 +34,29 @@ SBF_INLINE uint64_t cursor_next(struct cursor *cursor, uint64_t bits)
 
 #include "chain/scheme/scatter.h"
 
-/* By pow, noise and all: a running product would round some capacities the other way. */
-static void schedule(const struct sbf_settings *settings, size_t index, double *capacity,
-                     double *target)
+/* This uses pow as distillate does, since a running product would round some capacities the other
+ * way. */
+static struct sbf_step step(const struct sbf_settings *settings, struct sbf_budget budget,
+                            size_t index)
 {
-    *capacity = (double)settings->n * pow(settings->growth, (double)index);
-    *target =
-        (settings->epsilon * (1 - settings->tightening)) * pow(settings->tightening, (double)index);
+    (void)budget;
+    return (struct sbf_step){(double)settings->n * pow(settings->growth, (double)index),
+                             (settings->epsilon * (1 - settings->tightening)) *
+                                 pow(settings->tightening, (double)index)};
 }
-#endif
 
-const struct sbf_scheme sbf_scheme_distillate = {
-    .id = SCALEBLOOM_SCHEME_DISTILLATE,
-    .name = "distillate",
-#ifdef SBF_INTEROP
-    .hash = &hash,
+/* The budget stays as distillate would have it, so that the filter can still be written for it. */
+static const struct sbf_schedule schedule = {.step = step, .fills_only_last = true};
+
+const struct sbf_bloom sbf_bloom_distillate = {
+    .scheme = {SCALEBLOOM_SCHEME_DISTILLATE, "distillate", &sbf_kind_chain, &hash, true},
     .max_bits = UINT32_MAX,
     .max_stored_bits = UINT32_MAX,
     .shape = sbf_textbook_foreign_shape,
-    .schedule = schedule,
-    .probes = &probes,
+    .schedule = &schedule,
+    .probes = scattering_probes,
     SBF_TEXTBOOK_SCHEME,
-#endif
 };
+#else
+const struct sbf_bloom sbf_bloom_distillate = {.scheme = {.name = "distillate"}};
+#endif

@@ -5,8 +5,8 @@
  *   cursor_start(digest, bits)
  *   cursor_next(&cursor, bits)      the next position, below `bits`
  *
- * and afterwards puts &probes in its struct sbf_scheme. Relaxed atomic bytes cost what plain ones
- * do, so one set of probes serves with and without threads. */
+ * and afterwards puts scattering_probes in its struct sbf_bloom. Relaxed atomic bytes cost what
+ * plain ones do, so `shared` makes no difference here. */
 #include <stdatomic.h>
 
 enum {
@@ -56,52 +56,55 @@ SBF_INLINE void prefetch(const struct sbf_stage *stage, scalebloom_digest digest
 }
 
 /* Newest first, since the last stages hold most of the keys. */
-static bool has(const struct sbf_stage *stages, size_t stage_count, scalebloom_digest digest)
+SBF_INLINE bool stages_hold(struct sbf_stages stages, scalebloom_digest digest, bool shared)
 {
-    while (stage_count)
-        if (stage_has(&stages[--stage_count], digest))
+    (void)shared;
+    while (stages.count)
+        if (stage_has(&stages.at[--stages.count], digest))
             return true;
     return false;
 }
 
-static int add(const struct sbf_stage *stages, size_t stage_count, scalebloom_digest digest,
-               struct sbf_stage *open)
+SBF_INLINE bool set_unless_held(struct sbf_stages stages, const struct sbf_stage *open,
+                                scalebloom_digest digest)
 {
-    if (has(stages, stage_count, digest))
-        return 0;
-    test_and_set(open, digest);
-    open->count++;
-    return 1;
+    return !stages_hold(stages, digest, false) && !test_and_set(open, digest);
 }
 
-SBF_INLINE size_t visit(const struct sbf_stage *stage, const scalebloom_digest *digests,
-                        sbf_pick *picks, size_t count, bool setting)
+SBF_INLINE size_t visit(const struct sbf_stage *stage, struct sbf_pending keys, bool setting)
 {
     size_t absent = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            prefetch(stage, digests[picks[i + AHEAD]], setting ? stage->hashes : LIKELY_POSITIONS);
-        sbf_pick pick = picks[i];
-        picks[absent] = pick;
-        absent += !(setting ? test_and_set(stage, digests[pick]) : stage_has(stage, digests[pick]));
+    for (size_t i = 0; i < keys.count; i++) {
+        if (i + AHEAD < keys.count)
+            prefetch(stage, keys.digests[keys.places[i + AHEAD]],
+                     setting ? stage->hashes : LIKELY_POSITIONS);
+        scalebloom_digest digest = keys.digests[keys.places[i]];
+        keys.places[absent] = keys.places[i];
+        absent += !(setting ? test_and_set(stage, digest) : stage_has(stage, digest));
     }
     return absent;
 }
 
-static size_t sift(const struct sbf_stage *stages, size_t stage_count,
-                   const scalebloom_digest *digests, sbf_pick *picks, size_t count,
-                   bool expect_hits)
+static size_t sift(struct sbf_stages stages, struct sbf_pending keys, bool expect_hits, bool shared)
 {
-    (void)expect_hits;
-    while (stage_count)
-        count = visit(&stages[--stage_count], digests, picks, count, false);
-    return count;
+    (void)expect_hits, (void)shared;
+    while (stages.count)
+        keys.count = visit(&stages.at[--stages.count], keys, false);
+    return keys.count;
 }
 
-static size_t insert(const struct sbf_stage *stage, const scalebloom_digest *digests,
-                     sbf_pick *picks, size_t count)
+static size_t insert(const struct sbf_stage *stage, struct sbf_pending keys, bool shared)
 {
-    return visit(stage, digests, picks, count, true);
+    (void)shared;
+    return visit(stage, keys, true);
 }
 
-static const struct sbf_probes probes = {has, add, sift, insert};
+#define PROBE_KERNEL SCALEBLOOM_KERNEL_PORTABLE
+#define PROBE_TARGET
+#include "chain/probes_body.h"
+
+static const struct sbf_probe_sets *scattering_probes(uint32_t kernel)
+{
+    (void)kernel;
+    return &probes;
+}

@@ -2,7 +2,7 @@
 #ifndef SBF_TEXTBOOK_H
 #define SBF_TEXTBOOK_H
 
-#include "chain/scheme/scheme.h"
+#include "chain/scheme/bloom.h"
 
 double sbf_textbook_bits(double keys, double log_target);
 struct sbf_shape sbf_textbook_shape(double keys, double log_target);

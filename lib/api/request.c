@@ -1,0 +1,47 @@
+#include "api/request.h"
+
+#include "format/schemes.h"
+
+static uint32_t scheme_for(const struct sbf_request *request)
+{
+    if (request->given->scheme)
+        return request->given->scheme;
+    return request->form == SBF_SHAPED ? SCALEBLOOM_SCHEME_CLASSIC : SCALEBLOOM_SCHEME_BLOCKED;
+}
+
+int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,
+                    const struct sbf_options *options, scalebloom_error *error)
+{
+    const scalebloom_options *given = request->given = &options->given;
+    struct sbf_settings *settings = &recipe->settings;
+    recipe->options = options->handle;
+    *settings = (struct sbf_settings){
+        .n = request->n,
+        .epsilon = request->epsilon,
+        .shards = given->shards ? given->shards : 1,
+        .growing = request->form == SBF_GROWING,
+    };
+    int status =
+        request->form == SBF_SHAPED ? 0 : sbf_check_fraction("epsilon", request->epsilon, error);
+    if (!status)
+        status = sbf_scheme_find(&settings->scheme, scheme_for(request), error);
+    if (!status)
+        status =
+            sbf_hash_init(&recipe->hash, settings->scheme, &options->hasher, given->seed, error);
+    if (!status)
+        status = settings->scheme->kind->settle(settings, request, error);
+    return status ? status : sbf_settings_check(settings, error);
+}
+
+int sbf_make_filter(scalebloom **out, struct sbf_request request, const struct sbf_options *options,
+                    scalebloom_error *error)
+{
+    scalebloom *filter = NULL;
+    struct sbf_recipe recipe;
+    int status = sbf_make_recipe(&recipe, &request, options, error);
+    if (!status)
+        status = sbf_filter_new(&filter, &recipe, error);
+    if (!status)
+        status = sbf_kind_of(filter)->create(filter, &request, error);
+    return sbf_filter_finish(out, filter, status);
+}

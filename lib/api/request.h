@@ -1,0 +1,14 @@
+/* From a constructor's arguments to a filter. */
+#ifndef SBF_API_REQUEST_H
+#define SBF_API_REQUEST_H
+
+#include "core/kind.h"
+
+/* Checks a request, whose `given` this sets, and works out what its handle would be. */
+int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,
+                    const struct sbf_options *options, scalebloom_error *error);
+
+int sbf_make_filter(scalebloom **out, struct sbf_request request, const struct sbf_options *options,
+                    scalebloom_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* The operations of struct sbf_kind that take two chains. */
+#ifndef SBF_CHAIN_COMBINE_H
+#define SBF_CHAIN_COMBINE_H
+
+#include "chain/chain.h"
+
+double sbf_chain_union_rate(const scalebloom *a, const scalebloom *b);
+int sbf_chain_unite(scalebloom **out, const scalebloom *a, const scalebloom *b, double limit,
+                    scalebloom_error *error);
+int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
+                    scalebloom_error *error);
+int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
+
+#endif

@@ -1,0 +1,89 @@
+#include "chain/measure.h"
+
+#include "base/reproducible.h"
+
+static double with_collisions(const scalebloom *filter, double of_bits, uint64_t count)
+{
+    return sbf_either_rate(of_bits, sbf_hash_floor(&filter->hash, (double)count));
+}
+
+double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *a,
+                      const struct sbf_stage *b, uint64_t count)
+{
+    if (a == b && a->measured.count == count && a->measured.rate > 0)
+        return a->measured.rate;
+    return with_collisions(filter, sbf_bloom_of(filter->settings.scheme)->rate(a, b), count);
+}
+
+static double measured_rate(const scalebloom *filter, const struct sbf_stage *stage)
+{
+    return sbf_stage_rate(filter, stage, stage, stage->count);
+}
+
+static double expected_rate(const scalebloom *filter, const struct sbf_stage *stage)
+{
+    double of_bits = sbf_bloom_of(filter->settings.scheme)->expected_rate(stage);
+    return with_collisions(filter, of_bits, stage->count);
+}
+
+void sbf_chain_remember_rates(scalebloom *filter)
+{
+    struct sbf_stages stages = sbf_stages_of(filter);
+    for (struct sbf_stage *stage = stages.at; stage < stages.at + stages.count; stage++) {
+        stage->measured.rate = measured_rate(filter, stage);
+        stage->measured.count = stage->count;
+    }
+}
+
+static double whole_rate(const scalebloom *filter,
+                         double (*rate_of)(const scalebloom *, const struct sbf_stage *))
+{
+    double rate = 0;
+    struct sbf_stages stages = sbf_stages_of(filter);
+    for (size_t i = 0; i < stages.count; i++)
+        rate = sbf_either_rate(rate, rate_of(filter, &stages.at[i]));
+    return rate;
+}
+
+double sbf_chain_rate(const scalebloom *filter)
+{
+    sbf_lock_shared(filter->lock);
+    double rate = whole_rate(filter, measured_rate);
+    sbf_unlock_shared(filter->lock);
+    return rate;
+}
+
+double sbf_chain_expected_rate(const scalebloom *filter)
+{
+    return whole_rate(filter, expected_rate);
+}
+
+struct sbf_totals sbf_chain_totals(const scalebloom *filter)
+{
+    struct sbf_totals totals = {.bytes = sbf_chain_bytes(filter)};
+    struct sbf_stages stages = sbf_stages_of(filter);
+    for (size_t i = 0; i < stages.count; i++) {
+        totals.count = sbf_saturating_add(totals.count, stages.at[i].count);
+        totals.capacity += stages.at[i].capacity;
+        totals.bits += stages.at[i].bits;
+    }
+    return totals;
+}
+
+void sbf_chain_describe_stage(const scalebloom *filter, size_t index, scalebloom_stage_info *info)
+{
+    sbf_lock_shared(filter->lock);
+    const struct sbf_stage *stage = &sbf_stages_of(filter).at[index];
+    *info = (scalebloom_stage_info){
+        .data = stage->data,
+        .bits = stage->bits,
+        .capacity = stage->capacity,
+        .count = stage->count,
+        .target = stage->target,
+        .fill = sbf_stage_fill(stage, stage),
+        .rate = measured_rate(filter, stage),
+        .hashes = stage->hashes,
+        .shards = stage->shards,
+    };
+    sbf_unlock_shared(filter->lock);
+}

@@ -1,0 +1,22 @@
+/* A chain's rate and its other figures. */
+#ifndef SBF_CHAIN_MEASURE_H
+#define SBF_CHAIN_MEASURE_H
+
+#include "chain/chain.h"
+
+/* The rate of the OR of two stages that has `count` keys; pass one twice for its own. It is that of
+ * the bits, and that of meeting the digest of one of the keys. */
+double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *a,
+                      const struct sbf_stage *b, uint64_t count);
+
+/* Keeps each stage's rate, so that a later merge need not read the stages that it leaves alone. The
+ * caller has the filter to itself. */
+void sbf_chain_remember_rates(scalebloom *filter);
+
+/* As in struct sbf_kind. */
+double sbf_chain_rate(const scalebloom *filter);
+double sbf_chain_expected_rate(const scalebloom *filter);
+struct sbf_totals sbf_chain_totals(const scalebloom *filter);
+void sbf_chain_describe_stage(const scalebloom *filter, size_t index, scalebloom_stage_info *info);
+
+#endif

@@ -1,0 +1,101 @@
+#include "chain/run.h"
+
+static struct sbf_pending all_keys(struct sbf_run *run, uint16_t places[SBF_RUN])
+{
+    for (size_t i = 0; i < SBF_RUN; i++)
+        places[i] = (uint16_t)i;
+    return (struct sbf_pending){run->digests, places, sbf_run_hash(run, SBF_RUN)};
+}
+
+/* Drops the keys that one of the stages from `first` up to `end` holds. */
+static void sift(const scalebloom *filter, size_t first, size_t end, struct sbf_pending *keys)
+{
+    if (first < end && keys->count)
+        keys->count = sbf_chain_of(filter)->probes->sift(
+            (struct sbf_stages){sbf_stages_of(filter).at + first, end - first}, keys, false);
+}
+
+/* Places keys in the stage until it is full or they run out. */
+static void fill(const scalebloom *filter, struct sbf_stage *stage, struct sbf_pending *keys,
+                 bool *is_new)
+{
+    while (keys->count && sbf_room(filter, stage)) {
+        struct sbf_pending taken = *keys;
+        taken.count = sbf_at_most(sbf_room(filter, stage), keys->count);
+        size_t added = sbf_chain_of(filter)->probes->insert(stage, &taken);
+        stage->count += added;
+        for (size_t i = 0; is_new && i < added; i++)
+            is_new[taken.places[i]] = true;
+        keys->places += taken.count;
+        keys->count -= taken.count;
+    }
+}
+
+/* The keys have been sifted through the stages before `sifted`, which cannot have changed since. */
+static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bool *is_new)
+{
+    size_t open = sbf_open_index(filter);
+    sift(filter, sifted, open, keys);
+    /* Only a union leaves stages after the open one. None changes before its own turn. */
+    sift(filter, open + 1, sbf_stages_of(filter).count, keys);
+    for (;;) {
+        fill(filter, &sbf_stages_of(filter).at[open], keys, is_new);
+        sift(filter, open, open + 1, keys);
+        if (!keys->count)
+            return 0;
+        if (++open == sbf_stages_of(filter).count) {
+            int status = sbf_chain_grow(filter, NULL);
+            if (status)
+                return status;
+        }
+        atomic_store_explicit(&sbf_chain_of(filter)->open, open, memory_order_release);
+    }
+}
+
+/* A failure leaves in `keys` those that are not in. */
+static int add(scalebloom *filter, struct sbf_pending *keys, bool *is_new)
+{
+    if (is_new)
+        memset(is_new, false, keys->count);
+    size_t closed = sbf_open_index(filter);
+    /* Most of an add is this lookup, which threads do side by side. They take in the open stage
+     * too, so that its lines are in cache while the lock is held, and repeats need no lock. */
+    sift(filter, 0, filter->lock ? sbf_stages_of(filter).count : closed, keys);
+    if (!keys->count)
+        return 0;
+    sbf_lock(filter->lock);
+    int status = place(filter, keys, closed, is_new);
+    sbf_unlock(filter->lock);
+    return status;
+}
+
+int sbf_chain_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
+{
+    uint16_t places[SBF_RUN];
+    struct sbf_pending keys = all_keys(run, places);
+    int status = add(filter, &keys, is_new);
+    if (status)
+        run->count = keys.places[0];
+    return status;
+}
+
+int sbf_chain_add_slowly(scalebloom *filter, scalebloom_digest digest)
+{
+    bool is_new = false;
+    int status = add(filter, &(struct sbf_pending){&digest, &(uint16_t){0}, 1}, &is_new);
+    return status ? status : is_new;
+}
+
+size_t sbf_chain_has_run(const scalebloom *filter, struct sbf_run *run, bool *found,
+                         bool expect_hits)
+{
+    uint16_t places[SBF_RUN];
+    struct sbf_pending keys = all_keys(run, places);
+    size_t absent = sbf_chain_of(filter)->probes->sift(sbf_stages_of(filter), &keys, expect_hits);
+    if (found) {
+        memset(found, true, keys.count);
+        for (size_t i = 0; i < absent; i++)
+            found[places[i]] = false;
+    }
+    return keys.count - absent;
+}

@@ -1,0 +1,40 @@
+/* A scheme of the chain: how a stage is sized, which bits a digest sets in it, and what rate that
+ * gives. */
+#ifndef SBF_CHAIN_SCHEME_BLOOM_H
+#define SBF_CHAIN_SCHEME_BLOOM_H
+
+#include "chain/budget.h"
+#include "chain/probes.h"
+
+/* In doubles, so that a size too large for any integer can still be refused by its value. */
+struct sbf_shape {
+    double bits, hashes;
+};
+
+struct sbf_bloom {
+    struct sbf_scheme scheme;
+    uint64_t max_bits;        /* of a stage that is made here */
+    uint64_t max_stored_bits; /* of one that is read */
+    uint32_t bits_multiple, hashes_multiple;
+    const struct sbf_schedule *schedule; /* NULL if its filters do not grow */
+
+    struct sbf_shape (*shape)(double keys, double target);
+
+    /* The rate of the OR of two stages of one geometry; pass one twice for its own. */
+    double (*rate)(const struct sbf_stage *a, const struct sbf_stage *b);
+    double (*expected_rate)(const struct sbf_stage *stage);
+
+    /* Its inner loops, for a CPU that runs this scalebloom_kernel. */
+    const struct sbf_probe_sets *(*probes)(uint32_t kernel);
+};
+
+extern const struct sbf_kind sbf_kind_chain;
+extern const struct sbf_bloom sbf_bloom_blocked, sbf_bloom_classic, sbf_bloom_distillate,
+    sbf_bloom_bloomj;
+
+SBF_INLINE const struct sbf_bloom *sbf_bloom_of(const struct sbf_scheme *scheme)
+{
+    return (const struct sbf_bloom *)scheme;
+}
+
+#endif

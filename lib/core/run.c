@@ -1,0 +1,89 @@
+#include "core/run.h"
+
+#include "core/hash_inline.h"
+
+enum {
+    KEYS_AHEAD = 64
+};
+
+SBF_INLINE scalebloom_key slice(const char *data, uint64_t start, uint64_t end)
+{
+    const scalebloom_key invalid = {NULL, 1};
+    if (end < start || end > PTRDIFF_MAX)
+        return invalid;
+    return (scalebloom_key){data ? data + start : NULL, (size_t)(end - start)};
+}
+
+SBF_INLINE scalebloom_key key_at(struct sbf_batch batch, enum sbf_layout layout, size_t i)
+{
+    const scalebloom_key *keys = batch.index;
+    const uint64_t *wide = batch.index;
+    const uint32_t *narrow = batch.index;
+    if (layout == SBF_KEY_STRUCTS)
+        return keys[i];
+    if (layout == SBF_OFFSETS_64)
+        return slice(batch.data, wide[i], wide[i + 1]);
+    if (layout == SBF_OFFSETS_32)
+        return slice(batch.data, narrow[i], narrow[i + 1]);
+    return slice(batch.data, (uint64_t)i * batch.width, ((uint64_t)i + 1) * batch.width);
+}
+
+/* Fetches a key's bytes, and the struct that will be needed to fetch a later one's. Keys may lie
+ * anywhere, and even in order the CPU loses track of them among the filter's lines. */
+SBF_INLINE void prefetch_key(struct sbf_batch batch, enum sbf_layout layout, size_t i)
+{
+    __builtin_prefetch(key_at(batch, layout, i).data);
+    if (layout == SBF_KEY_STRUCTS)
+        __builtin_prefetch((const scalebloom_key *)batch.index + i + KEYS_AHEAD);
+}
+
+/* `layout` is a constant, so that each gets a loop of its own. */
+SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t end)
+{
+    /* Copies, which the compiler knows that no store of a digest can change. */
+    const struct sbf_hash hash = *run->hash;
+    const struct sbf_batch batch = *run->batch;
+    size_t first = run->first, rest = batch.count - first;
+    /* prefetch_key reaches twice KEYS_AHEAD on, so it stops that far from the batch's end. */
+    size_t prefetch_end = rest - sbf_at_most(rest, 2 * KEYS_AHEAD);
+    for (size_t i = run->hashed; i < end; i++) {
+        if (i < prefetch_end)
+            prefetch_key(batch, layout, first + i + KEYS_AHEAD);
+        scalebloom_key key = key_at(batch, layout, first + i);
+        int status = sbf_hash_key_inline(&hash, key.data, key.size, &run->digests[i]);
+        if (status) {
+            run->status = status;
+            return run->count = i;
+        }
+    }
+    return end;
+}
+
+void sbf_run_start(struct sbf_run *run, const struct sbf_hash *hash, const struct sbf_batch *batch,
+                   size_t first)
+{
+    bool has_index = batch->index || batch->layout == SBF_FIXED_WIDTH;
+    run->hash = hash;
+    run->batch = batch;
+    run->first = first;
+    run->count = has_index ? sbf_at_most(batch->count - first, SBF_RUN) : 0;
+    run->hashed = 0;
+    run->status = has_index ? 0 : SCALEBLOOM_EINVAL;
+}
+
+__attribute__((flatten)) size_t sbf_run_hash(struct sbf_run *run, size_t end)
+{
+    end = sbf_at_most(end, run->count);
+    if (end <= run->hashed)
+        return run->hashed;
+    switch (run->batch->layout) {
+    case SBF_KEY_STRUCTS:
+        return run->hashed = hash_keys(run, SBF_KEY_STRUCTS, end);
+    case SBF_OFFSETS_64:
+        return run->hashed = hash_keys(run, SBF_OFFSETS_64, end);
+    case SBF_OFFSETS_32:
+        return run->hashed = hash_keys(run, SBF_OFFSETS_32, end);
+    default:
+        return run->hashed = hash_keys(run, SBF_FIXED_WIDTH, end);
+    }
+}

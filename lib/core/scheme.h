@@ -1,0 +1,23 @@
+/* A scheme: what a number in the options or in a file stands for. */
+#ifndef SBF_CORE_SCHEME_H
+#define SBF_CORE_SCHEME_H
+
+#include "scalebloom.h"
+
+struct sbf_builtin_hash {
+    const char *name;
+    scalebloom_digest (*function)(const void *key, size_t size, uint64_t seed);
+    size_t max_key;
+    uint64_t max_seed;
+};
+
+struct sbf_scheme {
+    uint32_t id;
+    const char *name;
+    const struct sbf_kind *kind; /* NULL where the build lacks the scheme */
+    const struct sbf_builtin_hash *hash;
+    /* It gives another program's bits, so it takes no hasher and is sized as that program does. */
+    bool foreign;
+};
+
+#endif

@@ -1,0 +1,136 @@
+#include "core/stored.h"
+
+#include "base/error.h"
+#include "base/fields.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+int sbf_blame_file(int status, scalebloom_error *error)
+{
+    if (status != SCALEBLOOM_EINVAL)
+        return status;
+    sbf_error_wrap(error, SCALEBLOOM_ECORRUPT, "invalid contents");
+    return SCALEBLOOM_ECORRUPT;
+}
+
+static int match_hasher(struct sbf_hash *hash, const struct sbf_options *options,
+                        scalebloom_error *error)
+{
+    const scalebloom_hasher *given = &options->hasher;
+    if (!given->name) {
+        if (hash->builtin || (options->handle.flags & SCALEBLOOM_WITHOUT_HASHER))
+            return 0;
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                        "it needs the hasher \"%s\", and none was given", hash->name);
+    }
+    if (hash->builtin || strcmp(hash->name, given->name) != 0 || hash->bits != given->bits)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                        "it needs the hash \"%s\" of %" PRIu32 " bits, not \"%s\" of %zu",
+                        hash->name, hash->bits, given->name, given->bits);
+    hash->callers = given->hash;
+    hash->context = given->context;
+    return 0;
+}
+
+int sbf_stored_new_filter(scalebloom **out, const struct sbf_stored *stored,
+                          const struct sbf_options *options, scalebloom_error *error)
+{
+    scalebloom_hasher described = {.name = stored->hash_name, .bits = stored->hash_bits};
+    struct sbf_recipe recipe = {.settings = stored->settings, .options = options->handle};
+    int status = sbf_settings_check(&stored->settings, error);
+    if (!status)
+        status =
+            sbf_hash_init(&recipe.hash, stored->settings.scheme, &described, stored->seed, error);
+    if (status)
+        return sbf_blame_file(status, error);
+    status = match_hasher(&recipe.hash, options, error);
+    return status ? status : sbf_filter_new(out, &recipe, error);
+}
+
+uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous)
+{
+    return XXH3_64bits_withSeed(piece, size, previous);
+}
+
+void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size)
+{
+    unsigned char *at = section + size - SBF_CHECKSUM;
+    writer->sum = sbf_checksum(section, size - SBF_CHECKSUM, writer->sum);
+    sbf_put(&at, SBF_CHECKSUM, writer->sum);
+    sbf_sink_put(writer->sink, section, size);
+}
+
+uint64_t sbf_write_bits(struct sbf_writer *writer, const unsigned char *bits, size_t size,
+                        uint64_t sum)
+{
+    for (size_t at = 0; at < size && !writer->sink->failure; at += SBF_CHUNK) {
+        size_t chunk = sbf_at_most(size - at, SBF_CHUNK);
+        sum = sbf_checksum(bits + at, chunk, sum);
+        sbf_sink_put(writer->sink, bits + at, chunk);
+    }
+    return sum;
+}
+
+int sbf_fail_damaged(const struct sbf_reader *reader, const char *name)
+{
+    return SBF_FAIL(reader->error, SCALEBLOOM_ECHECKSUM, "damaged: the checksum of its %s is wrong",
+                    name);
+}
+
+int sbf_fail_reserved(const struct sbf_reader *reader)
+{
+    return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,
+                    "too new: it sets bits that release " PACKAGE_VERSION " reserves");
+}
+
+int sbf_read_section(struct sbf_reader *reader, unsigned char *section, size_t size,
+                     const char *name)
+{
+    int status = sbf_source_read(reader->source, section, size, reader->error);
+    if (status)
+        return status;
+    const unsigned char *at = section + size - SBF_CHECKSUM;
+    reader->sum = sbf_checksum(section, size - SBF_CHECKSUM, reader->sum);
+    return reader->sum == sbf_take(&at, SBF_CHECKSUM) ? 0 : sbf_fail_damaged(reader, name);
+}
+
+int sbf_read_bits(struct sbf_reader *reader, uint64_t size, unsigned char **bits, uint64_t *sum)
+{
+    struct sbf_block block = {.allocator = &reader->options->handle.allocator, .total = size};
+    /* The cast is safe because every call that writes refuses a view. */
+    *bits =
+        reader->borrow ? (unsigned char *)sbf_source_borrow(reader->source, (size_t)size) : NULL;
+    for (uint64_t at = 0; reader->verify && at < size; at += SBF_CHUNK) {
+        size_t chunk = sbf_at_most(size - at, SBF_CHUNK);
+        if (!reader->borrow) {
+            int status = sbf_source_fill(reader->source, &block, at + chunk, reader->error);
+            if (status)
+                sbf_block_release(&block);
+            *bits = block.data;
+            if (status)
+                return status;
+        }
+        *sum = sbf_checksum(*bits + at, chunk, *sum);
+    }
+    return 0;
+}
+
+int sbf_reader_new_filter(struct sbf_reader *reader, const unsigned char *hash_name)
+{
+    char name[SCALEBLOOM_MAX_HASH_NAME + 1] = "";
+    memcpy(name, hash_name, reader->name_length);
+    int status = sbf_hash_check_name(name, reader->name_length, reader->error);
+    if (status)
+        return sbf_blame_file(status, reader->error);
+    struct sbf_stored stored = reader->stored;
+    if (strcmp(name, stored.settings.scheme->hash->name) != 0 ||
+        stored.hash_bits != SBF_DIGEST_BITS)
+        stored.hash_name = name;
+    status = sbf_stored_new_filter(&reader->filter, &stored, reader->options, reader->error);
+    if (!status && reader->borrow) {
+        reader->filter->borrowed = reader->source->bytes - reader->source->offset;
+        reader->filter->borrowed_size = (size_t)reader->source->size;
+    }
+    return status;
+}

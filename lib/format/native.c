@@ -1,0 +1,127 @@
+#include "format/native.h"
+
+#include "base/error.h"
+#include "base/fields.h"
+#include "format/schemes.h"
+
+#include <inttypes.h>
+
+#define MAGIC "\x89SBF\r\n\x1a\n"
+
+enum {
+    NEWEST_VERSION = 1,
+    GROWING = 1, /* the only flag */
+    OWN_COUNT_SIZE = 4
+};
+
+static int measure(const scalebloom *filter, uint64_t *size, scalebloom_error *error)
+{
+    (void)error;
+    *size = sbf_kind_of(filter)->native_size(filter);
+    return 0;
+}
+
+static int write_native(const scalebloom *filter, struct sbf_sink *sink, scalebloom_error *error)
+{
+    const struct sbf_settings *settings = &filter->settings;
+    struct sbf_writer writer = {.filter = filter, .sink = sink, .header = MAGIC};
+    unsigned char *at = writer.header + strlen(MAGIC);
+    sbf_put(&at, 4, sbf_kind_of(filter)->version);
+    sbf_put(&at, 4, settings->scheme->id);
+    sbf_put(&at, 4, settings->growing ? GROWING : 0);
+    at += OWN_COUNT_SIZE;
+    sbf_put(&at, 8, settings->n);
+    sbf_put(&at, 8, filter->hash.seed);
+    sbf_put_double(&at, settings->epsilon);
+    at += SBF_HEADER_OWN_SIZE;
+    sbf_put(&at, 4, settings->shards);
+    sbf_put(&at, 2, filter->hash.bits);
+    sbf_put(&at, 2, strlen(filter->hash.name));
+    return sbf_kind_of(filter)->write(&writer, error);
+}
+
+static int parse_header(struct sbf_reader *reader, const unsigned char *at)
+{
+    struct sbf_settings *settings = &reader->stored.settings;
+    uint32_t scheme = (uint32_t)sbf_take(&at, 4);
+    uint64_t flags = sbf_take(&at, 4);
+    settings->growing = flags & GROWING;
+    at += OWN_COUNT_SIZE;
+    settings->n = sbf_take(&at, 8);
+    reader->stored.seed = sbf_take(&at, 8);
+    settings->epsilon = sbf_take_double(&at);
+    at += SBF_HEADER_OWN_SIZE;
+    settings->shards = (uint32_t)sbf_take(&at, 4);
+    reader->stored.hash_bits = (uint32_t)sbf_take(&at, 2);
+    reader->name_length = (size_t)sbf_take(&at, 2);
+
+    if (flags & ~(uint64_t)GROWING || !sbf_all_zero(at, reader->header + SBF_HEADER - SBF_CHECKSUM))
+        return sbf_fail_reserved(reader);
+    if (!sbf_scheme_name((int)scheme))
+        return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,
+                        "too new: scheme %" PRIu32 " is unknown to release " PACKAGE_VERSION,
+                        scheme);
+    if (reader->name_length > SCALEBLOOM_MAX_HASH_NAME)
+        return SBF_FAIL_CORRUPT(reader->error, "the hash's name has %zu bytes",
+                                reader->name_length);
+    return sbf_scheme_find(&settings->scheme, scheme, reader->error);
+}
+
+static int read_header(struct sbf_reader *reader)
+{
+    int status = sbf_read_section(reader, reader->header, SBF_HEADER, "header");
+    if (status && status != SCALEBLOOM_ECHECKSUM)
+        return status;
+    /* A later version may sum its header in another way, so the version is looked at first. */
+    const unsigned char *at = reader->header + strlen(MAGIC);
+    uint64_t version = sbf_take(&at, 4);
+    if (version != NEWEST_VERSION)
+        return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,
+                        "too new%s: it is format version %" PRIu64 ", and release " PACKAGE_VERSION
+                        " reads %d",
+                        status ? " or damaged" : "", version, NEWEST_VERSION);
+    return status ? status : parse_header(reader, at);
+}
+
+static int read_or_view(scalebloom **out, struct sbf_source *source,
+                        const struct sbf_options *options, bool view, scalebloom_error *error)
+{
+    struct sbf_reader reader = {
+        .source = source,
+        .options = options,
+        .error = error,
+        .borrow = view,
+        .verify = !view || !(options->handle.flags & SCALEBLOOM_NO_VERIFY),
+    };
+    int status = read_header(&reader);
+    if (!status)
+        status = reader.stored.settings.scheme->kind->read(&reader);
+    *out = reader.filter;
+    return status ? status : sbf_source_expect(source, source->offset, error);
+}
+
+int sbf_native_view(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
+                    scalebloom_error *error)
+{
+    return read_or_view(out, source, options, true, error);
+}
+
+static int read_native(scalebloom **out, struct sbf_source *source,
+                       const struct sbf_options *options, scalebloom_error *error)
+{
+    return read_or_view(out, source, options, false, error);
+}
+
+static bool recognises(const struct sbf_source *source)
+{
+    return sbf_source_starts_with(source, MAGIC);
+}
+
+const struct sbf_format sbf_format_native = {
+    .name = "native",
+    .recognises = recognises,
+    .read = read_native,
+    .measure = measure,
+    .write = write_native,
+    .writes_live = true,
+};
