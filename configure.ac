@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libscalebloom], [1.0.0])
+AC_INIT([libscalebloom], [1.1.0])
 AC_CONFIG_SRCDIR([include/scalebloom.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
@@ -8,7 +8,7 @@ AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age, which is not the release number. See doc/maintaining.md.
-AC_SUBST([LIBRARY_VERSION], [1:0:0])
+AC_SUBST([LIBRARY_VERSION], [2:0:1])
 
 AC_PROG_CC
 AM_PROG_AR

@@ -30,13 +30,13 @@ void *create(const setup *setup)
     return new filter(setup->n, setup->epsilon);
 }
 
-void add_singly(void *pointer, const scalebloom_key *keys, size_t count)
+void add_singly(const setup *, void *pointer, const scalebloom_key *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         of(pointer).insert(keys[i]);
 }
 
-size_t has_singly(void *pointer, const scalebloom_key *keys, size_t count)
+size_t has_singly(const setup *, void *pointer, const scalebloom_key *keys, size_t count)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
@@ -44,12 +44,12 @@ size_t has_singly(void *pointer, const scalebloom_key *keys, size_t count)
     return found;
 }
 
-void add_bulk(void *pointer, const scalebloom_key *keys, size_t count)
+void add_bulk(const setup *, void *pointer, const scalebloom_key *keys, size_t count)
 {
     of(pointer).insert(keys, keys + count);
 }
 
-size_t has_bulk(void *pointer, const scalebloom_key *keys, size_t count)
+size_t has_bulk(const setup *, void *pointer, const scalebloom_key *keys, size_t count)
 {
     size_t found = 0;
     of(pointer).may_contain(keys, keys + count,
@@ -57,12 +57,12 @@ size_t has_bulk(void *pointer, const scalebloom_key *keys, size_t count)
     return found;
 }
 
-double bits(void *pointer)
+double bits(const setup *, void *pointer)
 {
     return static_cast<double>(of(pointer).capacity());
 }
 
-void destroy(void *pointer)
+void destroy(const setup *, void *pointer)
 {
     delete &of(pointer);
 }

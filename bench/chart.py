@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from html import escape
 
 WIDTH = 760
-STRONG, MILD, PLAIN, INK = "#1f5fa8", "#8fb8e3", "#b4b4b4", "#222"
+INK = "#222"
+# Ours are solid and strong, and the peers dashed and grey.
+STYLES = {
+    "table": 'stroke="#c8501e"',
+    "chain": 'stroke="#1f5fa8"',
+    "fixed": 'stroke="#2e8b57"',
+    "Boost": 'stroke="#555" stroke-dasharray="6 3"',
+    "libbloom": 'stroke="#999" stroke-dasharray="2 3"',
+}
+
+Curves = dict[str, list[tuple[float, float]]]
 
 
 @dataclass
@@ -13,8 +23,7 @@ class Bar:
     label: str
     length: float
     note: str
-    colour: str
-    filled: float = 1
+    filled: float
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -36,49 +45,50 @@ def page(title: str, height: float, parts: list[str]) -> str:
     return "\n".join([*head, *parts, "</svg>\n"])
 
 
-def bars(title: str, groups: dict[str, list[Bar]], room: float) -> str:
-    """The longest bar takes `room` pixels, and the notes follow the bars."""
-    left = 200
-    scale = room / max(bar.length for group in groups.values() for bar in group)
+def bars(title: str, rows: list[Bar]) -> str:
+    left, longest, colour = 200, 380, "#1f5fa8"
+    scale = longest / max(bar.length for bar in rows)
     parts, y = [], 44.0
-    for name, group in groups.items():
-        parts.append(text(16, y + 12, name, 'font-weight="bold"'))
-        for bar in group:
-            width = bar.length * scale
-            parts += [
-                text(left - 8, y + 12, bar.label, 'text-anchor="end"'),
-                box(left, y, width, f'fill="none" stroke="{bar.colour}"'),
-                box(left, y, width * bar.filled, f'fill="{bar.colour}"'),
-                text(left + width + 6, y + 12, bar.note),
-            ]
-            y += 20
-        y += 12
-    return page(title, y, parts)
+    for bar in rows:
+        width = bar.length * scale
+        parts += [
+            text(left - 8, y + 12, bar.label, 'text-anchor="end"'),
+            box(left, y, width, f'fill="none" stroke="{colour}"'),
+            box(left, y, width * bar.filled, f'fill="{colour}"'),
+            text(left + width + 6, y + 12, bar.note),
+        ]
+        y += 20
+    return page(title, y + 12, parts)
 
 
-def rate_curves(title: str, curves: dict[str, list[tuple[float, float]]], epsilon: float) -> str:
-    """Rate against keys, from 100 to 10 million keys and up to one and a half times epsilon."""
-    left, right, top, bottom = 64, WIDTH - 40, 48, 280
+def lines(title: str, curves: Curves, marks: list[float], logarithmic: bool = False) -> str:
+    """Values against keys. A curve ends where it leaves the marks, and is named at its end."""
+    left, right, top, bottom = 56, WIDTH - 130, 48, 280
+    powers = [math.log10(keys) for points in curves.values() for keys, _ in points]
+    low, high = round(min(powers)), round(max(powers))
 
     def x_of(keys: float) -> float:
-        return left + (math.log10(keys) - 2) / 5 * (right - left)
+        return left + (math.log10(keys) - low) / (high - low) * (right - left)
 
-    def y_of(rate: float) -> float:
-        return bottom - min(rate / epsilon / 1.5, 1) * (bottom - top)
+    def y_of(value: float) -> float:
+        at, first, last = (math.log(v) if logarithmic else v for v in (value, marks[0], marks[-1]))
+        return bottom - min((at - first) / (last - first), 1) * (bottom - top)
 
-    parts = [text((left + right) / 2, bottom + 40, "keys added", 'text-anchor="middle"')]
-    for power in range(2, 8):
+    parts = [text((left + right) / 2, bottom + 40, "keys", 'text-anchor="middle"')]
+    for power in range(low, high + 1):
         parts.append(text(x_of(10**power), bottom + 20, f"{10**power:,}", 'text-anchor="middle"'))
-    for half in range(4):
-        rate = epsilon * half / 2
-        style = f'stroke="{INK}" stroke-dasharray="5"' if half == 2 else 'stroke="#ddd"'
-        parts.append(f'<path d="M{left} {y_of(rate):.0f}H{right}" {style}/>')
-        parts.append(text(left - 8, y_of(rate) + 4, f"{rate:.1%}", 'text-anchor="end"'))
-    parts.append(text(right, y_of(epsilon) - 6, "epsilon", 'text-anchor="end"'))
-    for (name, points), colour in zip(curves.items(), (STRONG, PLAIN)):
-        shown = points[: sum(rate < 1.5 * epsilon for _, rate in points) + 1]
-        path = " ".join(f"{x_of(keys):.1f},{y_of(rate):.1f}" for keys, rate in shown)
-        parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        keys, rate = shown[-1]
-        parts.append(text(x_of(keys) - 8, y_of(rate) + 22, name, 'text-anchor="end"'))
+    for mark in marks:
+        parts.append(f'<path d="M{left} {y_of(mark):.0f}H{right}" stroke="#ddd"/>')
+        parts.append(text(left - 8, y_of(mark) + 4, f"{mark:g}", 'text-anchor="end"'))
+    ends = []
+    for name, points in curves.items():
+        shown = points[: sum(value < marks[-1] for _, value in points) + 1]
+        path = " ".join(f"{x_of(keys):.1f},{y_of(value):.1f}" for keys, value in shown)
+        style = STYLES[name.split()[0]]
+        parts.append(f'<polyline points="{path}" fill="none" {style} stroke-width="2"/>')
+        ends.append((y_of(shown[-1][1]) + 4, x_of(shown[-1][0]) + 8, name))
+    taken = 0.0
+    for y, x, name in sorted(ends):
+        taken = max(y, taken + 13)
+        parts.append(text(x, taken, name))
     return page(title, bottom + 54, parts)

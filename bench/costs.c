@@ -1,71 +1,68 @@
-/* What a small filter costs, and how long the slowest add takes. */
+/* What small filters cost, and how long the slowest add takes. */
 #include "bench.h"
 
 #include <math.h>
 
 enum {
     SMALL = 1000,
-    FILTERS = 2000,
-    ROUNDS = 15
+    FILTERS = 4000,
+    DIGESTS = 500
 };
 
-static void small_filters(void)
+static void measure_making(const struct setup *setup, double figures[MAX_COLUMNS])
 {
-    const struct setup setup = {.n = SMALL, .epsilon = 0.01};
-    struct keys keys = make_keys(0, SMALL, 14, 0);
-    struct timing lifetime = {0, 0}, add = {0, 0};
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = seconds_now();
-        for (int i = 0; i < FILTERS; i++)
-            ours_single.destroy(ours_single.create(&setup));
-        note_timing(&lifetime, (seconds_now() - start) * 1e9 / FILTERS);
-        double adding = 0;
-        for (int i = 0; i < FILTERS; i++) {
-            void *filter = ours_single.create(&setup);
-            start = seconds_now();
-            ours_single.add(filter, keys.at, SMALL);
-            adding += seconds_now() - start;
-            ours_single.destroy(filter);
-        }
-        note_timing(&add, adding * 1e9 / FILTERS / SMALL);
-    }
-    print_figure("create and free at n 1000", lifetime, "ns");
-    print_figure("one add to that filter", add, "ns");
+    double mark = seconds_now();
+    for (int i = 0; i < FILTERS; i++)
+        setup->contender->destroy(setup, setup->contender->create(setup));
+    figures[0] = lap(&mark, FILTERS);
+}
 
-    scalebloom *filter = ours_single.create(&setup);
-    scalebloom_info info = {.size = sizeof info};
-    must(scalebloom_get_info(filter, &info));
-    double overhead = (double)info.bytes - (double)scalebloom_bits(filter) / 8;
-    print_figure("its memory beyond its bits", (struct timing){overhead, overhead}, "bytes");
-    scalebloom_free(filter);
+static void measure_asking(const struct setup *setup, double figures[MAX_COLUMNS])
+{
+    static scalebloom *filters[FILTERS];
+    struct keys keys = make_keys(0, SMALL, 14, 0);
+    for (size_t i = 0; i < FILTERS; i++)
+        filters[i] = filled(setup, keys);
+    double mark = seconds_now();
+    for (uint64_t digest = 0; digest < DIGESTS; digest++)
+        for (size_t i = 0; i < FILTERS; i++)
+            setup->library->has_digest(filters[i], (scalebloom_digest){digest, 0});
+    figures[0] = lap(&mark, FILTERS * DIGESTS);
+    for (size_t i = 0; i < FILTERS; i++)
+        setup->library->free(filters[i]);
     free_keys(keys);
 }
 
-static void slowest_adds(size_t count)
+/* Each span is a few adds, so that reading the clock is not most of the work. */
+static void measure_pause(const struct setup *setup, double figures[MAX_COLUMNS])
 {
-    struct timing any = {0, 0}, opening = {0, 0};
-    for (int round = 0; round < 2; round++) {
-        scalebloom *filter = ours_single.create(&(struct setup){.n = SMALL, .epsilon = 0.01});
-        double slowest = 0, slowest_opening = 0;
-        for (uint64_t key = 0; key < count; key++) {
-            size_t stages = scalebloom_stages(filter);
-            double start = seconds_now();
-            must(scalebloom_add(filter, &key, sizeof key));
-            double taken = (seconds_now() - start) * 1e6;
-            slowest = fmax(slowest, taken);
-            if (scalebloom_stages(filter) != stages)
-                slowest_opening = fmax(slowest_opening, taken);
-        }
-        note_timing(&any, slowest);
-        note_timing(&opening, slowest_opening);
-        scalebloom_free(filter);
+    scalebloom *filter = ours_single.create(setup);
+    double mark = seconds_now();
+    for (uint64_t key = 0; key < setup->count; key++) {
+        must(scalebloom_add(filter, &key, sizeof key));
+        if (key % 64 == 63)
+            figures[0] = fmax(figures[0], lap(&mark, 1e6));
     }
-    print_figure("slowest add", any, "us");
-    print_figure("slowest add that opens a stage", opening, "us");
+    scalebloom_free(filter);
 }
 
-void bench_costs(size_t max_keys)
+void bench_costs(void)
 {
-    small_filters();
-    slowest_adds(max_keys);
+    static struct race race;
+    struct setup chain = growing(0, 0.01), table = growing(SCALEBLOOM_SCHEME_TABLE, 0.01);
+    enter_both(&race, measure_making, chain, "chain, create and free");
+    enter(&race, measure_making, table, "table, create and free");
+#ifdef HAVE_BOOST_BLOOM
+    struct setup boost = chain;
+    boost.contender = &boost_single;
+    enter(&race, measure_making, boost, "Boost, create and free");
+#endif
+    enter_both(&race, measure_asking, chain, "4,000 chains asked by one digest, each");
+    enter(&race, measure_asking, table, "4,000 tables asked by one digest, each");
+    run_race(&race, 5, "time", "Filters of 1,000 keys, in ns");
+
+    chain.count = table.count = choices.max_keys < 30000000 ? choices.max_keys : 30000000;
+    enter(&race, measure_pause, chain, "chain");
+    enter(&race, measure_pause, table, "table");
+    run_race(&race, 2, "time", "The longest pause on the way to %zu keys, in ms", chain.count);
 }

@@ -41,8 +41,9 @@ static bool in_first_stages(struct chain *chain, int count, scalebloom_key key)
     return false;
 }
 
-static void add(void *filter, const scalebloom_key *keys, size_t count)
+static void add(const struct setup *setup, void *filter, const scalebloom_key *keys, size_t count)
 {
+    (void)setup;
     struct chain *chain = filter;
     for (size_t i = 0; i < count; i++) {
         if (chain->room == 0 && !chain->fixed)
@@ -54,8 +55,9 @@ static void add(void *filter, const scalebloom_key *keys, size_t count)
     }
 }
 
-static size_t has(void *filter, const scalebloom_key *keys, size_t count)
+static size_t has(const struct setup *setup, void *filter, const scalebloom_key *keys, size_t count)
 {
+    (void)setup;
     struct chain *chain = filter;
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
@@ -63,8 +65,9 @@ static size_t has(void *filter, const scalebloom_key *keys, size_t count)
     return found;
 }
 
-static double bits(void *filter)
+static double bits(const struct setup *setup, void *filter)
 {
+    (void)setup;
     const struct chain *chain = filter;
     double sum = 0;
     for (int i = 0; i < chain->count; i++)
@@ -72,8 +75,9 @@ static double bits(void *filter)
     return sum;
 }
 
-static void destroy(void *filter)
+static void destroy(const struct setup *setup, void *filter)
 {
+    (void)setup;
     struct chain *chain = filter;
     for (int i = 0; i < chain->count; i++)
         bloom_free(&chain->stages[i]);

@@ -1,15 +1,21 @@
-# make bench [BENCH_ARGS='speed 1e6'], and make bench-command. See doc/performance.md.
+# make bench [BENCH_ARGS='-m 1e6 speed'], and make bench-command. See doc/performance.md.
 EXTRA_PROGRAMS = bench/bench
 bench_bench_SOURCES = \
 	bench/bench.h \
 	bench/costs.c \
 	bench/files.c \
+	bench/forgetting.c \
 	bench/growth.c \
+	bench/helpers.c \
+	bench/keys.c \
+	bench/library.c \
 	bench/main.c \
 	bench/ours.c \
+	bench/race.c \
 	bench/speed.c \
-	bench/threads.c
-bench_bench_LDADD = libscalebloom.la -lm
+	bench/threads.c \
+	bench/whole.c
+bench_bench_LDADD = libscalebloom.la $(DL_LIBS) -lm
 EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/report.py
 CLEANFILES += bench/bench bench/*.svg bench/*.tsv
 

@@ -1,94 +1,68 @@
-/* Usage: bench [speed|growth|threads|costs|files|all [MAX_KEYS [MIN_KEYS]]] */
 #include "bench.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
-double seconds_now(void)
+static const struct {
+    const char *name;
+    void (*run)(void);
+} parts[] = {
+    {"speed", bench_speed},     {"growth", bench_growth},         {"keys", bench_keys},
+    {"threads", bench_threads}, {"forgetting", bench_forgetting}, {"whole", bench_whole},
+    {"costs", bench_costs},     {"files", bench_files},
+};
+#define PART_COUNT (sizeof parts / sizeof *parts)
+
+static int usage(void)
 {
-    struct timespec now = {0, 0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    (void)fputs("Usage: bench [-b EARLIER-LIBRARY.so] [-e ROW-PATTERN] [-l LEAST-KEYS] "
+                "[-m MOST-KEYS] [PART...]\nThe parts are:",
+                stderr);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        (void)fprintf(stderr, " %s", parts[i].name);
+    (void)fputs("\n", stderr);
+    return EXIT_FAILURE;
 }
 
-void must(int status)
+static void print_kernel(void)
 {
-    if (status >= 0)
-        return;
-    (void)fprintf(stderr, "bench: %s\n", scalebloom_strerror(status));
-    exit(EXIT_FAILURE);
-}
-
-void *must_have(void *pointer)
-{
-    must(pointer ? 0 : SCALEBLOOM_ENOMEM);
-    return pointer;
-}
-
-void note_timing(struct timing *timing, double value)
-{
-    if (timing->best == 0 || value < timing->best)
-        timing->best = value;
-    if (value > timing->worst)
-        timing->worst = value;
-}
-
-void print_figure(const char *name, struct timing timing, const char *unit)
-{
-    printf("figure\t%s\t%.4g\t%.4g\t%s\n", name, timing.best, timing.worst, unit);
-}
-
-struct keys make_keys(uint64_t first, size_t count, size_t length, size_t among)
-{
-    struct keys keys = {must_have(calloc(count, sizeof *keys.at)), count,
-                        must_have(calloc(count, length))};
-    unsigned short random[3] = {1, 2, 3};
-    for (size_t i = 0; i < count; i++) {
-        char *text = memset(keys.text + i * length, 'k', length);
-        uint64_t number = first + (among ? (uint64_t)(erand48(random) * (double)among) : i);
-        for (size_t digit = 1; digit <= 10; digit++, number /= 10)
-            text[length - digit] = (char)('0' + number % 10);
-        keys.at[i] = (scalebloom_key){text, length};
-    }
-    return keys;
-}
-
-void free_keys(struct keys keys)
-{
-    free(keys.at);
-    free(keys.text);
-}
-
-static bool chosen(const char *choice, const char *part)
-{
-    return strcmp(choice, "all") == 0 || strcmp(choice, part) == 0;
-}
-
-int main(int argc, char **argv)
-{
-    const char *choice = argc > 1 ? argv[1] : "all";
-    size_t max_keys = argc > 2 ? (size_t)strtod(argv[2], NULL) : 100000000;
-    size_t min_keys = argc > 3 ? (size_t)strtod(argv[3], NULL) : 0;
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
-
     scalebloom *filter = NULL;
     scalebloom_info info = {.size = sizeof info};
     must(scalebloom_create(&filter, 1, 0.5, NULL, NULL));
     must(scalebloom_get_info(filter, &info));
     printf("kernel\t%s\n", scalebloom_kernel_name((int)info.kernel));
     scalebloom_free(filter);
+}
 
-    if (chosen(choice, "speed"))
-        bench_speed(min_keys, max_keys);
-    if (chosen(choice, "growth"))
-        bench_growth();
-    if (chosen(choice, "threads"))
-        bench_threads();
-    if (chosen(choice, "costs"))
-        bench_costs(max_keys);
-    if (chosen(choice, "files"))
-        bench_files();
+int main(int argc, char **argv)
+{
+    static struct library baseline;
+    choices.max_keys = 100000000;
+    for (int option = 0; (option = getopt(argc, argv, "b:e:l:m:")) != -1;) {
+        if (option == 'b') {
+            baseline = load_library(optarg);
+            choices.baseline = &baseline;
+        } else if (option == 'e') {
+            choices.pattern = optarg;
+        } else if (option == 'l' || option == 'm') {
+            *(option == 'l' ? &choices.min_keys : &choices.max_keys) = (size_t)strtod(optarg, NULL);
+        } else {
+            return usage();
+        }
+    }
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    print_kernel();
+    for (size_t i = 0; optind == argc && i < PART_COUNT; i++)
+        parts[i].run();
+    for (; optind < argc; optind++) {
+        size_t i = 0;
+        while (i < PART_COUNT && strcmp(argv[optind], parts[i].name) != 0)
+            i++;
+        if (i == PART_COUNT)
+            return usage();
+        parts[i].run();
+    }
     return 0;
 }

@@ -8,59 +8,83 @@ enum {
 
 static void *create(const struct setup *setup)
 {
-    scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
-    options.kernel = setup->kernel;
-    options.flags = setup->flags;
+    scalebloom_options options = setup->options;
+    options.size = sizeof options;
     scalebloom *filter = NULL;
-    int status = (setup->fixed ? scalebloom_create_fixed : scalebloom_create)(
+    int status = (setup->fixed ? setup->library->create_fixed : setup->library->create)(
         &filter, setup->n, setup->epsilon, &options, NULL);
     must(status == SCALEBLOOM_ENOTSUP ? 0 : status);
     return filter;
 }
 
-static void add_singly(void *filter, const scalebloom_key *keys, size_t count)
+static void add_singly(const struct setup *setup, void *filter, const scalebloom_key *keys,
+                       size_t count)
 {
+    const struct library library = *setup->library;
     int statuses = 0;
     for (size_t i = 0; i < count; i++)
-        statuses |= scalebloom_add(filter, keys[i].data, keys[i].size);
+        statuses |= library.add(filter, keys[i].data, keys[i].size);
     must(statuses);
 }
 
-static size_t has_singly(void *filter, const scalebloom_key *keys, size_t count)
+static size_t has_singly(const struct setup *setup, void *filter, const scalebloom_key *keys,
+                         size_t count)
 {
+    const struct library library = *setup->library;
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
-        found += scalebloom_has(filter, keys[i].data, keys[i].size);
+        found += library.has(filter, keys[i].data, keys[i].size);
     return found;
 }
 
-static void add_batches(void *filter, const scalebloom_key *keys, size_t count)
+static void add_batches(const struct setup *setup, void *filter, const scalebloom_key *keys,
+                        size_t count)
 {
     bool is_new[BATCH];
     for (size_t at = 0; at < count; at += BATCH)
-        must(scalebloom_add_many(filter, keys + at, count - at < BATCH ? count - at : BATCH, is_new,
-                                 NULL));
+        must(setup->library->add_many(filter, keys + at, count - at < BATCH ? count - at : BATCH,
+                                      is_new, NULL));
 }
 
-static size_t has_batches(void *filter, const scalebloom_key *keys, size_t count)
+static size_t has_batches(const struct setup *setup, void *filter, const scalebloom_key *keys,
+                          size_t count)
 {
     bool answers[BATCH];
     size_t found = 0;
     for (size_t at = 0; at < count; at += BATCH)
-        found += scalebloom_has_many(filter, keys + at, count - at < BATCH ? count - at : BATCH,
-                                     answers);
+        found += setup->library->has_many(filter, keys + at,
+                                          count - at < BATCH ? count - at : BATCH, answers);
     return found;
 }
 
-static double bits(void *filter)
+/* All its memory, not only the bits. */
+static double bits(const struct setup *setup, void *filter)
 {
-    return (double)scalebloom_bits(filter);
+    scalebloom_info info = {.size = sizeof info};
+    must(setup->library->get_info(filter, &info));
+    return 8 * (double)info.bytes;
 }
 
-static void destroy(void *filter)
+static void destroy(const struct setup *setup, void *filter)
 {
-    scalebloom_free(filter);
+    setup->library->free(filter);
 }
 
 const struct contender ours_single = {create, add_singly, has_singly, bits, destroy};
 const struct contender ours_batch = {create, add_batches, has_batches, bits, destroy};
+
+struct setup growing(uint32_t scheme, double epsilon)
+{
+    return (struct setup){.library = &this_release,
+                          .contender = &ours_batch,
+                          .n = 1000,
+                          .epsilon = epsilon,
+                          .options.scheme = scheme};
+}
+
+scalebloom *filled(const struct setup *setup, struct keys keys)
+{
+    scalebloom *filter = must_have(create(setup));
+    add_batches(setup, filter, keys.at, keys.count);
+    return filter;
+}

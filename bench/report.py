@@ -4,27 +4,24 @@
 Usage: report.py ROWS FOLDER. The tables are printed, and the charts go in FOLDER.
 """
 
+import math
+import re
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import chart
 
 Rows = list[list[str]]
-OPERATIONS = ("add", "miss", "hit")
-BASELINE = ("libbloom chain", "single")
 
 
 @dataclass
-class Speed:
-    best: list[float]
-    worst: list[float]
-    rate: float
-    bits: float
-
-
-Field = dict[tuple[str, str], Speed]
+class Race:
+    title: str
+    columns: list[str]
+    rows: dict[str, list[float]] = field(default_factory=dict)
+    baseline: dict[str, list[float]] = field(default_factory=dict)
 
 
 def print_table(head: list[str], rows: Rows) -> None:
@@ -34,44 +31,36 @@ def print_table(head: list[str], rows: Rows) -> None:
     print()
 
 
-def spread(best: list[float], worst: list[float]) -> str:
-    return f"{max(high / low - 1 for low, high in zip(best, worst)):.0%}"
+def figure(value: float) -> str:
+    """A figure whose rounds never agreed is not shown, and one that does not apply is 0."""
+    if math.isnan(value):
+        return "unsteady"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else ""
 
 
-def read_fields(rows: Rows) -> dict[tuple[int, int], Field]:
-    fields: dict[tuple[int, int], Field] = defaultdict(dict)
-    for keys, length, name, call, *cells in rows:
-        values = [float(cell) for cell in cells]
-        fields[int(keys), int(length)][name, call] = Speed(values[:3], values[3:6], *values[6:])
-    return fields
-
-
-def print_field(field: Field) -> None:
+def print_race(race: Race) -> None:
     rows = []
-    for (name, call), speed in field.items():
-        baseline = field[BASELINE].best if BASELINE in field else []
-        gains = " / ".join(f"{theirs / ours:.1f}" for theirs, ours in zip(baseline, speed.best))
-        times = [f"{time:.1f}" for time in speed.best]
-        costs = [f"{speed.rate:.2%}" if speed.rate else "0", f"{speed.bits:.1f}"]
-        rows.append([name, call, *times, spread(speed.best, speed.worst), *costs, gains])
-    print_table(["filter", "call", *OPERATIONS, "spread", "rate", "bits", "times the chain"], rows)
+    for name, values in race.rows.items():
+        earlier = race.baseline.get(name, [])
+        gains = [figure(round(old / new, 2)) for old, new in zip(earlier, values) if new]
+        rows.append([name, *map(figure, values), *([" / ".join(gains)] if race.baseline else [])])
+    print(f"### {race.title}\n")
+    print_table(["", *race.columns, *(["baseline over this"] if race.baseline else [])], rows)
 
 
-def speed_chart(keys: int, field: Field, kernel: str) -> str:
-    shown = [
-        ((kernel, "batch"), "scalebloom, batch", chart.STRONG),
-        ((kernel, "single"), "scalebloom, single", chart.MILD),
-        (BASELINE, "libbloom chain", chart.PLAIN),
-    ]
-    groups = {
-        operation: [
-            chart.Bar(label, field[entry].best[i], f"{field[entry].best[i]:.0f} ns", colour)
-            for entry, label, colour in shown
-            if entry in field
-        ]
-        for i, operation in enumerate(OPERATIONS)
-    }
-    return chart.bars(f"Time a key, growing from 1,000 to {keys:,} keys ({kernel})", groups, 490)
+def speed_chart(races: list[Race], operation: str, call: str) -> str:
+    shown = {"table 1%": "table", "chain 1%": "chain", "fixed 1%": "fixed"}
+    shown |= {"Boost fixed": "Boost fixed", "libbloom chain": "libbloom chain"}
+    curves: chart.Curves = defaultdict(list)
+    for race in races:
+        size = re.match(r"(\d+) keys, in ns", race.title)
+        for name, label in shown.items():
+            values = race.rows.get(f"{name}, {call}") or race.rows.get(f"{name}, single")
+            if size and values and not math.isnan(values[race.columns.index(operation)]):
+                curves[label].append((int(size[1]), values[race.columns.index(operation)]))
+    calls = "in batches" if call == "batch" else "one key a call"
+    title = f"Nanoseconds a key to {operation}, {calls}, at a rate of 1%"
+    return chart.lines(title, curves, [3, 10, 30, 100, 300, 1000], logarithmic=True)
 
 
 def stage_chart(rows: Rows) -> str:
@@ -80,39 +69,50 @@ def stage_chart(rows: Rows) -> str:
         count, capacity, bits, target = (float(cell) for cell in row)
         label = f"stage {index}: {capacity:,.0f} keys"
         note = f"{bits / 8192:.1f} KiB, target {target:.3%}"
-        stages.append(chart.Bar(label, bits, note, chart.STRONG, count / capacity))
-    return chart.bars("The stages after 100,000 keys (n 1000, epsilon 1%)", {"": stages}, 380)
+        stages.append(chart.Bar(label, bits, note, count / capacity))
+    return chart.bars("A chain's stages after 100,000 keys (n 1000, epsilon 1%)", stages)
 
 
-def rate_chart(rows: Rows) -> str:
-    curves: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for name, keys, rate in rows:
-        curves[name].append((float(keys), float(rate)))
-    return chart.rate_curves("Measured false-positive rate (n 1000, epsilon 1%)", curves, 0.01)
+def curves_of(rows: Rows, least_keys: int, scale: float) -> chart.Curves:
+    curves: chart.Curves = defaultdict(list)
+    for name, keys, value in rows:
+        if float(keys) >= least_keys:
+            curves[name].append((float(keys), float(value) * scale))
+    return curves
+
+
+def draw_charts(races: list[Race], rows: dict[str, Rows]) -> dict[str, str]:
+    charts = {}
+    if sum("keys, in ns" in race.title and race.title[0].isdigit() for race in races) > 1:
+        charts["add"] = speed_chart(races, "add", "batch")
+        charts["miss"] = speed_chart(races, "miss", "single")
+    if rows["rate"]:
+        title = "False positives in percent, as measured (n 1000, epsilon 1%)"
+        charts["rate"] = chart.lines(title, curves_of(rows["rate"], 100, 100), [0, 0.5, 1, 1.5])
+        title = "Bits a key at a rate of 1%; the fixed filters are told each size"
+        charts["bits"] = chart.lines(title, curves_of(rows["bits"], 10000, 1), [0, 15, 30, 45])
+        charts["stages"] = stage_chart(rows["stage"])
+    return charts
 
 
 def main() -> None:
+    races: list[Race] = []
     rows: dict[str, Rows] = defaultdict(list)
     for line in Path(sys.argv[1]).read_text().splitlines():
         kind, *cells = line.split("\t")
-        rows[kind].append(cells)
-    charts = {}
+        if kind == "race":
+            races.append(Race(cells[0], cells[1:]))
+        elif kind in ("row", "baseline"):
+            values = [float(cell) for cell in cells[1:]][: len(races[-1].columns)]
+            (races[-1].rows if kind == "row" else races[-1].baseline)[cells[0]] = values
+        else:
+            rows[kind].append(cells)
     for (kernel,) in rows["kernel"]:
-        print(f"The default kernel is {kernel}. Times are nanoseconds a key.\n")
-        for (keys, length), field in read_fields(rows["speed"]).items():
-            print(f"### {keys:,} keys of {length} bytes\n")
-            print_field(field)
-            if keys <= 1_000_000 and length == 14:
-                charts["speed"] = speed_chart(keys, field, kernel)
-    if rows["figure"]:
-        figures = [
-            [name, f"{best} {unit}", spread([float(best)], [float(worst)])]
-            for name, best, worst, unit in rows["figure"]
-        ]
-        print_table(["figure", "best", "spread"], figures)
-    if rows["rate"]:
-        charts.update(rate=rate_chart(rows["rate"]), stages=stage_chart(rows["stage"]))
-    for name, picture in charts.items():
+        print(f"The default kernel is {kernel}.\n")
+    for race in races:
+        if race.rows:
+            print_race(race)
+    for name, picture in draw_charts(races, rows).items():
         Path(sys.argv[2], f"{name}.svg").write_text(picture)
 
 

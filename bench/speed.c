@@ -6,135 +6,140 @@
 
 enum {
     PROBES = 2000000,
-    FIRST_STAGE = 1000,
-    SHORT_KEY = 14,
-    LONG_KEY = 100,
-    MAX_ENTRIES = 24
-};
-static const double usual_epsilon = 0.01, tight_epsilon = 1e-9;
-
-struct workload {
-    struct keys present, absent, sample;
+    MILLION = 1000000,
+    KEY_LENGTH = 14
 };
 
-struct entry {
-    const char *name, *call;
-    const struct contender *contender;
-    struct setup setup;
-    struct timing add, miss, hit;
-    double rate, bits;
-};
+static struct keys present, absent, sample;
 
-struct field {
-    struct entry entries[MAX_ENTRIES];
-    size_t count;
-};
-
-/* A contender that cannot run here, as a kernel that the CPU lacks, stays out. */
-static void enter(struct field *field, const char *name, const char *call,
-                  const struct contender *contender, struct setup setup)
+static void measure(const struct setup *setup, double figures[MAX_COLUMNS])
 {
-    void *filter = contender->create(&setup);
-    if (!filter)
-        return;
-    contender->destroy(filter);
-    field->entries[field->count++] =
-        (struct entry){.name = name, .call = call, .contender = contender, .setup = setup};
-}
-
-static void enter_ours(struct field *field, const char *name, struct setup setup)
-{
-    enter(field, name, "single", &ours_single, setup);
-    enter(field, name, "batch", &ours_batch, setup);
-}
-
-static void run_once(struct entry *entry, const struct workload *load)
-{
-    const struct contender *contender = entry->contender;
+    const struct contender *contender = setup->contender;
     void *filter = NULL;
-    double adding = 0;
-    size_t added = 0;
-    /* A small filter is built again and again, to be timed over as many keys as a large one. */
-    do {
+    /* A small filter is filled again and again, to be timed over as many keys as a large one. */
+    size_t fillings = (MILLION + present.count - 1) / present.count;
+    for (size_t i = 0; i < fillings; i++) {
         if (filter)
-            contender->destroy(filter);
-        /* Creating counts, since some contenders touch their memory then and some later. */
-        double start = seconds_now();
-        filter = contender->create(&entry->setup);
-        contender->add(filter, load->present.at, load->present.count);
-        adding += seconds_now() - start;
-        added += load->present.count;
-    } while (added < PROBES / 2);
-
-    double start = seconds_now();
-    size_t false_positives = contender->has(filter, load->absent.at, PROBES);
-    double middle = seconds_now();
-    size_t found = contender->has(filter, load->sample.at, PROBES);
-    double end = seconds_now();
-    if (found != PROBES) {
-        (void)fprintf(stderr, "bench: %s lost keys\n", entry->name);
+            contender->destroy(setup, filter);
+        /* Making a large filter counts, since some contenders touch their memory then and some
+         * later. Making a small one is mostly its sizing, which costs.c times apart. */
+        double mark = seconds_now();
+        filter = contender->create(setup);
+        if (fillings > 1)
+            mark = seconds_now();
+        contender->add(setup, filter, present.at, present.count);
+        figures[0] += lap(&mark, (double)(fillings * present.count));
+    }
+    double mark = seconds_now();
+    size_t false_positives = contender->has(setup, filter, absent.at, PROBES);
+    figures[1] = lap(&mark, PROBES);
+    size_t found = contender->has(setup, filter, sample.at, PROBES);
+    figures[2] = lap(&mark, PROBES);
+    if (found != PROBES || (double)false_positives > 2 * setup->epsilon * PROBES + 20) {
+        (void)fprintf(stderr, "bench: a filter found %zu keys and %zu others\n", found,
+                      false_positives);
         exit(EXIT_FAILURE);
     }
-    note_timing(&entry->add, adding * 1e9 / (double)added);
-    note_timing(&entry->miss, (middle - start) * 1e9 / PROBES);
-    note_timing(&entry->hit, (end - middle) * 1e9 / PROBES);
-    entry->rate = (double)false_positives / PROBES;
-    entry->bits = contender->bits(filter) / (double)load->present.count;
-    contender->destroy(filter);
+    figures[3] = contender->bits(setup, filter) / (double)present.count;
+    contender->destroy(setup, filter);
 }
 
-static void enter_peers(struct field *field, const struct workload *load, struct setup growing,
-                        struct setup fixed)
+/* A filter that cannot be made here, as on a kernel that the CPU lacks, stays out. */
+static void enter_ours(struct race *race, struct setup setup, const char *name)
+{
+    scalebloom *trial = ours_batch.create(&setup);
+    scalebloom_free(trial);
+    for (int single = 0; trial && single < 2; single++) {
+        setup.contender = single ? &ours_single : &ours_batch;
+        (setup.options.scheme == SCALEBLOOM_SCHEME_TABLE ? enter : enter_both)(
+            race, measure, setup, "%s, %s", name, single ? "single" : "batch");
+    }
+}
+
+static struct setup told_the_size(uint32_t scheme)
+{
+    struct setup setup = growing(scheme, 0.01);
+    setup.n = present.count;
+    setup.fixed = true;
+    return setup;
+}
+
+static void enter_peers(struct race *race)
 {
     /* Fixed peers are asked for the rate that our fixed filter measures. */
-    struct entry ours = {.contender = &ours_batch, .setup = fixed};
-    run_once(&ours, load);
-    fixed.epsilon = ours.rate;
-    (void)field, (void)growing;
+    struct setup fixed = told_the_size(SCALEBLOOM_SCHEME_BLOCKED);
+    scalebloom *ours = filled(&fixed, present);
+    fixed.epsilon = scalebloom_rate(ours);
+    scalebloom_free(ours);
+    (void)race;
 #ifdef HAVE_LIBBLOOM
-    enter(field, "libbloom chain", "single", &libbloom_single, growing);
-    enter(field, "libbloom fixed", "single", &libbloom_single, fixed);
+    struct setup chain = growing(0, 0.01);
+    chain.contender = fixed.contender = &libbloom_single;
+    /* Beyond this it takes minutes a round. */
+    if (present.count <= 10 * MILLION)
+        enter(race, measure, chain, "libbloom chain, single");
+    enter(race, measure, fixed, "libbloom fixed, single");
 #endif
 #ifdef HAVE_BOOST_BLOOM
-    enter(field, "Boost fixed", "single", &boost_single, fixed);
-    enter(field, "Boost fixed", "batch", &boost_bulk, fixed);
+    fixed.contender = &boost_bulk;
+    enter(race, measure, fixed, "Boost fixed, batch");
+    fixed.contender = &boost_single;
+    enter(race, measure, fixed, "Boost fixed, single");
 #endif
 }
 
-static void run_field(size_t keys, size_t length)
+/* The other rates, schemes and kernels are run at one size. */
+static void enter_variants(struct race *race)
 {
-    struct workload load = {make_keys(0, keys, length, 0), make_keys(keys, PROBES, length, 0),
-                            make_keys(0, PROBES, length, keys)};
-    struct setup growing = {.n = FIRST_STAGE, .epsilon = usual_epsilon};
-    struct setup fixed = {.n = keys, .epsilon = usual_epsilon, .fixed = true};
-    struct field field = {.count = 0};
-    for (struct setup setup = growing; scalebloom_kernel_name((int)++setup.kernel);)
-        enter_ours(&field, scalebloom_kernel_name((int)setup.kernel), setup);
-    enter_ours(&field, "epsilon 1e-9", (struct setup){.n = FIRST_STAGE, .epsilon = tight_epsilon});
-    enter_ours(&field, "fixed", fixed);
-    enter_peers(&field, &load, growing, fixed);
-
-    /* The contenders take turns, so that a slow spell on the machine falls on them all. */
-    int rounds = keys > 10000000 ? 2 : keys > 1000000 ? 5 : 7;
-    for (int round = 0; round < rounds; round++)
-        for (size_t i = 0; i < field.count; i++)
-            run_once(&field.entries[i], &load);
-    for (const struct entry *e = field.entries; e < field.entries + field.count; e++)
-        printf("speed\t%zu\t%zu\t%s\t%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.3g\t%.1f\n", keys,
-               length, e->name, e->call, e->add.best, e->miss.best, e->hit.best, e->add.worst,
-               e->miss.worst, e->hit.worst, e->rate, e->bits);
-    free_keys(load.present);
-    free_keys(load.absent);
-    free_keys(load.sample);
+    enter_ours(race, growing(SCALEBLOOM_SCHEME_BLOCKED, 1e-9), "chain 1e-9");
+    enter_ours(race, growing(SCALEBLOOM_SCHEME_TABLE, 1e-3), "table 1e-3");
+    enter_ours(race, growing(SCALEBLOOM_SCHEME_TABLE, 1e-6), "table 1e-6");
+    char name[40];
+    for (uint32_t scheme = SCALEBLOOM_SCHEME_CLASSIC; scheme <= SCALEBLOOM_SCHEME_DISTILLATE;
+         scheme++) {
+        (void)snprintf(name, sizeof name, "%s chain 1%%", scalebloom_scheme_name((int)scheme));
+        enter_ours(race, growing(scheme, 0.01), name);
+        (void)snprintf(name, sizeof name, "%s fixed 1%%", scalebloom_scheme_name((int)scheme));
+        enter_ours(race, told_the_size(scheme), name);
+    }
+    for (uint32_t kernel = SCALEBLOOM_KERNEL_PORTABLE; kernel <= SCALEBLOOM_KERNEL_AVX2; kernel++) {
+        for (int table = 0; table < 2; table++) {
+            struct setup setup = growing(table ? SCALEBLOOM_SCHEME_TABLE : 0, 0.01);
+            setup.options.kernel = kernel;
+            (void)snprintf(name, sizeof name, "%s %s 1%%", scalebloom_kernel_name((int)kernel),
+                           table ? "table" : "chain");
+            enter_ours(race, setup, name);
+        }
+    }
 }
 
-void bench_speed(size_t min_keys, size_t max_keys)
+static void run_size(size_t keys)
 {
-    const struct {
-        size_t keys, length;
-    } fields[] = {{1000, SHORT_KEY},     {100000, SHORT_KEY},    {1000000, SHORT_KEY},
-                  {10000000, SHORT_KEY}, {100000000, SHORT_KEY}, {1000000, LONG_KEY}};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        if (fields[i].keys >= min_keys && fields[i].keys <= max_keys)
-            run_field(fields[i].keys, fields[i].length);
+    static struct race race;
+    present = make_keys(0, keys, KEY_LENGTH, 0);
+    absent = make_keys(keys, PROBES, KEY_LENGTH, 0);
+    sample = make_keys(0, PROBES, KEY_LENGTH, keys);
+    enter_ours(&race, growing(SCALEBLOOM_SCHEME_BLOCKED, 0.01), "chain 1%");
+    enter_ours(&race, growing(SCALEBLOOM_SCHEME_TABLE, 0.01), "table 1%");
+    enter_ours(&race, told_the_size(SCALEBLOOM_SCHEME_BLOCKED), "fixed 1%");
+    enter_ours(&race, growing(SCALEBLOOM_SCHEME_BLOCKED, 1e-12), "chain 1e-12");
+    enter_ours(&race, growing(SCALEBLOOM_SCHEME_TABLE, 1e-12), "table 1e-12");
+    if (keys == MILLION)
+        enter_variants(&race);
+    enter_peers(&race);
+    run_race(&race,
+             keys > 10 * MILLION ? 2
+             : keys > MILLION    ? 3
+                                 : 5,
+             "add\tmiss\thit\tbits a key", "%zu keys, in ns a key", keys);
+    free_keys(present);
+    free_keys(absent);
+    free_keys(sample);
+}
+
+void bench_speed(void)
+{
+    for (size_t keys = 1000; keys <= choices.max_keys; keys *= keys < 100000 ? 100 : 10)
+        if (keys >= choices.min_keys)
+            run_size(keys);
 }

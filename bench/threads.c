@@ -2,15 +2,15 @@
 #include "bench.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
 enum {
-    KEYS = 10000000,
-    ROUNDS = 7
+    KEYS = 10000000
 };
 
+static struct keys present, absent;
+
 struct share {
-    const struct contender *contender;
+    const struct setup *setup;
     void *filter;
     const scalebloom_key *keys;
     size_t count;
@@ -20,59 +20,55 @@ struct share {
 static void *work(void *argument)
 {
     const struct share *share = argument;
+    const struct contender *contender = share->setup->contender;
     if (share->adding)
-        share->contender->add(share->filter, share->keys, share->count);
+        contender->add(share->setup, share->filter, share->keys, share->count);
     else
-        share->contender->has(share->filter, share->keys, share->count);
+        contender->has(share->setup, share->filter, share->keys, share->count);
     return NULL;
 }
 
-static double nanoseconds_a_key(struct share all, size_t threads)
+static double nanoseconds_a_key(struct share all)
 {
+    size_t threads = all.setup->count;
     pthread_t helper;
     struct share first = all, second = all;
     first.count /= threads;
     second.keys += first.count;
     second.count -= first.count;
-    double start = seconds_now();
+    double mark = seconds_now();
     must(threads > 1 && pthread_create(&helper, NULL, work, &second) ? SCALEBLOOM_ENOMEM : 0);
     work(&first);
     if (threads > 1)
         pthread_join(helper, NULL);
-    return (seconds_now() - start) * 1e9 / (double)all.count;
+    return lap(&mark, (double)all.count);
+}
+
+/* `count` is the number of threads. */
+static void measure(const struct setup *setup, double figures[MAX_COLUMNS])
+{
+    void *filter = setup->contender->create(setup);
+    figures[0] = nanoseconds_a_key((struct share){setup, filter, present.at, KEYS, true});
+    figures[1] = nanoseconds_a_key((struct share){setup, filter, absent.at, absent.count, false});
+    setup->contender->destroy(setup, filter);
 }
 
 void bench_threads(void)
 {
-    struct {
-        const char *name;
-        uint32_t flags;
-        size_t threads;
-        struct timing timings[2][2];
-    } cases[] = {{.name = "no flag", .threads = 1},
-                 {.name = "one thread", .flags = SCALEBLOOM_CONCURRENT, .threads = 1},
-                 {.name = "two threads", .flags = SCALEBLOOM_CONCURRENT, .threads = 2}};
-    struct keys present = make_keys(0, KEYS, 14, 0), absent = make_keys(KEYS, KEYS, 14, 0);
-    for (int turn = 0; turn < ROUNDS * 6; turn++) {
-        int i = turn % 3, batched = turn / 3 % 2;
-        const struct contender *ours = batched ? &ours_batch : &ours_single;
-        void *filter =
-            ours->create(&(struct setup){.n = 1000, .epsilon = 0.01, .flags = cases[i].flags});
-        note_timing(&cases[i].timings[batched][0],
-                    nanoseconds_a_key((struct share){ours, filter, present.at, KEYS, true},
-                                      cases[i].threads));
-        note_timing(&cases[i].timings[batched][1],
-                    nanoseconds_a_key((struct share){ours, filter, absent.at, KEYS, false},
-                                      cases[i].threads));
-        ours->destroy(filter);
+    static struct race race;
+    static const char *const threads[] = {"no flag", "one thread", "two threads"};
+    present = make_keys(0, KEYS, 14, 0);
+    absent = make_keys(KEYS, KEYS / 4, 14, 0);
+    for (size_t row = 0; row < 12; row++) {
+        bool table = row >= 6, single = row / 3 % 2;
+        struct setup setup = growing(table ? SCALEBLOOM_SCHEME_TABLE : 0, 0.01);
+        setup.contender = single ? &ours_single : &ours_batch;
+        setup.options.flags = row % 3 ? SCALEBLOOM_CONCURRENT : 0;
+        setup.count = row % 3 == 2 ? 2 : 1;
+        (table ? enter : enter_both)(&race, measure, setup, "%s, %s, %s", table ? "table" : "chain",
+                                     single ? "single" : "batch", threads[row % 3]);
     }
-    for (int row = 0; row < 12; row++) {
-        int i = row % 3, looking = row / 3 % 2, batched = row / 6;
-        char name[64];
-        (void)snprintf(name, sizeof name, "%s %s, %s", batched ? "batch" : "single",
-                       looking ? "miss" : "add", cases[i].name);
-        print_figure(name, cases[i].timings[batched][looking], "ns");
-    }
+    run_race(&race, 3, "add\tmiss", "Threads at 10 million keys, in ns a key");
     free_keys(present);
     free_keys(absent);
 }

@@ -25,10 +25,13 @@ extern "C" {
 /**
  * @defgroup scalebloom A Bloom filter that grows and keeps its false-positive rate
  *
- * A filter is a set that answers "certainly not" or "probably". It is a chain of stages: stage i
- * holds `ceil(n * growth^i)` keys at a false-positive target of
- * `epsilon * (1 - tightening) * tightening^i`, so the targets never sum past epsilon. A fixed
- * filter is one stage that never grows. There is no delete.
+ * A filter is a set that answers "certainly not" or "probably". There are three kinds:
+ * - A *chain* of Bloom stages is the default. Stage i holds `ceil(n * growth^i)` keys at a
+ *   false-positive target of `epsilon * (1 - tightening) * tightening^i`, so the targets never sum
+ *   past epsilon.
+ * - A *fixed* filter is one such stage, which never grows.
+ * - A *table* (#SCALEBLOOM_SCHEME_TABLE) stores the start of each key's digest, and grows in place
+ *   by about a tenth at a time. It alone can remove keys, or forget old ones.
  *
  * Start with scalebloom_create(), scalebloom_add(), scalebloom_has() and scalebloom_free().
  * Compile and link with `pkg-config --cflags --libs scalebloom`.
@@ -47,12 +50,12 @@ extern "C" {
  * - The library prints nothing, never exits and keeps no state outside its filters.
  *
  * @see @ref scalebloom_creating, @ref scalebloom_keys, @ref scalebloom_inspecting,
- * @ref scalebloom_uniting, @ref scalebloom_files
+ * @ref scalebloom_forgetting, @ref scalebloom_uniting, @ref scalebloom_files
  * @{
  */
 
 #define SCALEBLOOM_VERSION_MAJOR 1 /**< Raised when a release breaks programs. */
-#define SCALEBLOOM_VERSION_MINOR 0 /**< Raised when a release adds to the API. */
+#define SCALEBLOOM_VERSION_MINOR 1 /**< Raised when a release adds to the API. */
 #define SCALEBLOOM_VERSION_PATCH 0 /**< Raised by any other release. */
 
 #define SCALEBLOOM_MAX_STAGES 4096   /**< The most stages in a filter. */
@@ -77,7 +80,7 @@ enum scalebloom_code {
     SCALEBLOOM_EVERSION = -10,  /**< The input uses a version or feature unknown to this release. */
     SCALEBLOOM_EFORMAT = -11,   /**< The input is not a filter, or not in the format named. */
     SCALEBLOOM_ECORRUPT = -12,  /**< The input describes a filter that cannot be. */
-    SCALEBLOOM_ENOTSUP = -13,   /**< This build or CPU lacks the scheme, format or kernel. */
+    SCALEBLOOM_ENOTSUP = -13,   /**< This kind of filter, this build or this CPU lacks it. */
     SCALEBLOOM_ESPACE = -14     /**< The caller's buffer is too small. */
 };
 
@@ -96,7 +99,7 @@ typedef struct scalebloom_error {
 SCALEBLOOM_API const char *scalebloom_strerror(int code);
 
 /**
- * Gives the release of the library that is running, such as "1.0.0".
+ * Gives the release of the library that is running, such as "1.1.0".
  * @return A static string.
  * @threads any
  */
@@ -122,19 +125,25 @@ typedef struct scalebloom_digest {
 
 /** How keys become bits. */
 enum scalebloom_scheme {
-    SCALEBLOOM_SCHEME_DEFAULT = 0,    /**< Blocked; classic for scalebloom_create_sized(). */
+    /** Blocked. It is classic for scalebloom_create_sized(), and the table to remove or forget. */
+    SCALEBLOOM_SCHEME_DEFAULT = 0,
     SCALEBLOOM_SCHEME_BLOCKED = 1,    /**< Cache-line blocks: the fastest, and its rate holds. */
     SCALEBLOOM_SCHEME_CLASSIC = 2,    /**< The textbook's geometry: the fewest bits. */
     SCALEBLOOM_SCHEME_DISTILLATE = 3, /**< The distillate library's bits. The seed has 32 bits. */
-    SCALEBLOOM_SCHEME_BLOOMJ = 4      /**< The bits of Jennifer's bloom.j. Fixed, with no seed. */
+    SCALEBLOOM_SCHEME_BLOOMJ = 4,     /**< The bits of Jennifer's bloom.j. Fixed, with no seed. */
+    /**
+     * The table: one place in memory a lookup, and no doubling of memory. It is never fixed, has no
+     * `growth` or `tightening`, and takes any `epsilon / shards` from 1e-16 up.
+     */
+    SCALEBLOOM_SCHEME_TABLE = 5
 };
 
-/** The blocked scheme's inner loops. All set the same bits. */
+/** The inner loops of the blocked scheme and of the table. All give the same bytes. */
 enum scalebloom_kernel {
     SCALEBLOOM_KERNEL_AUTO = 0,     /**< The best that the CPU has. */
     SCALEBLOOM_KERNEL_PORTABLE = 1, /**< Plain C. The other schemes always run on this. */
-    SCALEBLOOM_KERNEL_AVX2 = 2,     /**< x86 with AVX2 and BMI2. */
-    SCALEBLOOM_KERNEL_AVX512 = 3,   /**< x86 with AVX-512F and BMI2. */
+    SCALEBLOOM_KERNEL_AVX2 = 2,     /**< x86 with AVX2, BMI1 and BMI2. */
+    SCALEBLOOM_KERNEL_AVX512 = 3,   /**< Those and AVX-512F. A table runs on AVX2 instead. */
     SCALEBLOOM_KERNEL_NEON = 4      /**< Little-endian AArch64. */
 };
 
@@ -143,9 +152,10 @@ enum scalebloom_flag {
     /** `epsilon` is the first stage's target p0; the chain's bound is `p0 / (1 - tightening)`. */
     SCALEBLOOM_FIRST_STAGE_RATE = 1,
     /**
-     * Threads may add beside each other and beside every shared call. Lookups take no lock. A key
-     * whose add has returned is found by every thread and is in every later save. Of the threads
-     * that add one key, at most one is told that it is new.
+     * Threads may add beside each other and beside every shared call. A key whose add has returned
+     * is found by every thread and is in every later save. Of the threads that add one key, at most
+     * one is told that it is new. A chain's lookups take no lock. A table's wait for a change that
+     * is under way, which at most rebuilds one part.
      */
     SCALEBLOOM_CONCURRENT = 2,
     /**
@@ -159,16 +169,23 @@ enum scalebloom_flag {
      * refuses to add or hash a key (#SCALEBLOOM_EMISMATCH) and answers "probably" for every key.
      * The digest calls work as usual.
      */
-    SCALEBLOOM_WITHOUT_HASHER = 8
+    SCALEBLOOM_WITHOUT_HASHER = 8,
+    /** Keys can be removed, and every add counts; see @ref scalebloom_forgetting. It is stored. */
+    SCALEBLOOM_REMOVABLE = 16,
+    /**
+     * Records that the window is in Unix seconds, so that the command may set the filter's time.
+     * The library still reads no clock. It is stored.
+     */
+    SCALEBLOOM_UNIX_TIME = 32
 };
 
 /**
- * The caller's hash, for the blocked and classic schemes.
+ * The caller's hash, for the blocked and classic schemes and the table.
  *
  * It is called once a key and only on the caller's keys, which may therefore be structs that hold
  * pointers. Its digest is remixed, so a weak hash still spreads. A narrow one sets a floor of
- * `keys / 2^bits` under the rate. The reported rates include the floor, and a stage does not open
- * when its floor would be more than half of its target.
+ * `keys / 2^bits` under the rate. The reported rates include the floor, and a filter refuses to
+ * grow rather than let the floor take its rate past epsilon.
  */
 typedef struct scalebloom_hasher {
     size_t size; /**< `sizeof(scalebloom_hasher)`. */
@@ -200,27 +217,32 @@ typedef struct scalebloom_allocator {
 /**
  * Settings. NULL in place of the struct means all defaults.
  *
- * `growth`, `tightening`, `seed`, `scheme` and `shards` are stored in the filter and its files.
- * The rest belong to one handle, and are all that loading looks at. A filter copies the hasher,
- * its name and the allocator.
+ * `growth`, `tightening`, `seed`, `scheme`, `shards`, `window` and two of the flags are stored in
+ * the filter and its files. The rest belong to one handle, and are all that loading looks at. A
+ * filter copies the hasher, its name and the allocator.
  */
 typedef struct scalebloom_options {
     size_t size;                           /**< `sizeof(scalebloom_options)`. */
     const scalebloom_hasher *hasher;       /**< Default: the scheme's own hash. */
     const scalebloom_allocator *allocator; /**< Default: the C library and anonymous mappings. */
-    size_t max_bytes;  /**< The most memory that the filter may keep. Default: no limit. */
+    /**
+     * The most memory that the filter may keep. While a table rebuilds one of its parts it takes up
+     * to 16 MiB more, and while it merges, a copy of itself. Default: no limit.
+     */
+    size_t max_bytes;
     double growth;     /**< Each stage's capacity over the last one's, above 1. Default: 2. */
     double tightening; /**< Each stage's target over the last one's, in (0, 1). Default: 0.85. */
     uint64_t seed;     /**< The hash's seed. */
     uint32_t scheme;   /**< A #scalebloom_scheme. */
-    uint32_t shards;   /**< Sizes stages so that this many filters unite in epsilon. Default: 1. */
+    uint32_t shards;   /**< Sizes it so that this many filters unite in epsilon. Default: 1. */
     uint32_t kernel;   /**< A #scalebloom_kernel. */
     uint32_t flags;    /**< Any #scalebloom_flag values, ORed. */
+    uint64_t window;   /**< Keys expire after this long; see @ref scalebloom_forgetting. */
 } scalebloom_options;
 
 /* clang-format off */
 /** Initialises a #scalebloom_options to the defaults, in C or C++. */
-#define SCALEBLOOM_OPTIONS_INIT {sizeof(scalebloom_options), NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0}
+#define SCALEBLOOM_OPTIONS_INIT {sizeof(scalebloom_options), NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 /**
@@ -232,7 +254,7 @@ typedef struct scalebloom_options {
 SCALEBLOOM_API int scalebloom_options_init(scalebloom_options *options, size_t size);
 
 /**
- * Makes a growing filter whose first stage holds `n` keys and whose false-positive rate stays
+ * Makes a growing filter that starts with room for `n` keys and whose false-positive rate stays
  * within `epsilon`, which lies in (0, 1), however many keys come.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ELIMIT, #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ENOTSUP.
  * @owns The caller frees `*out` with scalebloom_free().
@@ -286,9 +308,10 @@ SCALEBLOOM_API int scalebloom_copy(scalebloom **out, const scalebloom *filter,
                                    scalebloom_error *error);
 
 /**
- * Forgets every key and frees every stage but the first. Epsilon stays as it is, even if a union
- * has raised it.
- * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EREADONLY.
+ * Forgets every key, and goes back to its first size. Epsilon stays as it is, even if a union has
+ * raised it, and so does a window's time.
+ * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EREADONLY. A table, which is made anew, can also
+ * fail as scalebloom_create() does.
  * @threads exclusive
  */
 SCALEBLOOM_API int scalebloom_clear(scalebloom *filter);
@@ -301,8 +324,9 @@ SCALEBLOOM_API void scalebloom_free(scalebloom *filter);
 
 /**
  * Gives the memory that scalebloom_create() with these settings keeps once it holds `keys` keys,
- * which is the lowest max_bytes that lets them all in. Nothing is allocated, and max_bytes is not
- * looked at.
+ * which is the lowest max_bytes that lets them all in. A table's size depends a little on the keys,
+ * so its figure has a margin. For a window, give it 1.4 times the keys of one window's time.
+ * Nothing is allocated, and max_bytes is not looked at.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOTSUP, or #SCALEBLOOM_ELIMIT when such a filter
  * cannot grow that far.
  * @threads any
@@ -325,7 +349,8 @@ SCALEBLOOM_API int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uin
  */
 
 /**
- * Adds a key. One that the filter already holds, or seems to, is not counted again.
+ * Adds a key. One that the filter already holds, or seems to, is not counted again, unless the
+ * filter is removable.
  * @return 1 if the key is new, 0 if it was held, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY,
  * #SCALEBLOOM_EMISMATCH (see #SCALEBLOOM_WITHOUT_HASHER), or, when the filter cannot grow,
  * #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT. Every earlier key is then still held, and
@@ -434,6 +459,31 @@ SCALEBLOOM_API int scalebloom_add_digest(scalebloom *filter, scalebloom_digest d
 SCALEBLOOM_API bool scalebloom_has_digest(const scalebloom *filter, scalebloom_digest digest);
 
 /**
+ * scalebloom_hash() for `count` keys, whose digests it puts in `digests`.
+ * @return As scalebloom_hash().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys,
+                                        size_t count, scalebloom_digest *digests);
+
+/**
+ * scalebloom_add_many() for the keys that have these digests.
+ * @return 0, or an error of scalebloom_add().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_add_digests(scalebloom *filter, const scalebloom_digest *digests,
+                                          size_t count, bool *is_new, size_t *done);
+
+/**
+ * scalebloom_has_many() for the keys that have these digests. It cannot fail.
+ * @return How many were found.
+ * @threads shared
+ */
+SCALEBLOOM_API size_t scalebloom_has_digests(const scalebloom *filter,
+                                             const scalebloom_digest *digests, size_t count,
+                                             bool *found);
+
+/**
  * Tells whether two filters hash alike. It cannot fail.
  * @return true if the hash's name, width and seed are the same.
  * @threads shared
@@ -441,12 +491,75 @@ SCALEBLOOM_API bool scalebloom_has_digest(const scalebloom *filter, scalebloom_d
 SCALEBLOOM_API bool scalebloom_compatible(const scalebloom *a, const scalebloom *b);
 
 /**
- * Tells whether the next stage is within every limit, and if not, which one stops it. A fixed
- * filter needs no next stage, and passes.
+ * Tells whether the filter's next step of growth is within every limit, and if not, which one stops
+ * it. A fixed filter never grows, and passes. A table also refuses a key whose digest shares a
+ * bucket with hundreds of others, as only chosen keys do.
  * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_ELIMIT.
  * @threads shared
  */
 SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error);
+
+/**
+ * @}
+ * @defgroup scalebloom_forgetting Remove keys, and forget old ones
+ *
+ * A table can do either, but not both, and which is chosen when it is made. It gives its memory
+ * back as it empties, and keeps its rate through any amount of growing and shrinking.
+ *
+ * With #SCALEBLOOM_REMOVABLE every add counts: a key that was added k times is held until it has
+ * been removed k times. An add still tells whether the key seemed new. **Remove only keys that were
+ * added.** One that was not tests present as often as the rate, and removing it then erases another
+ * key. No filter can prevent that.
+ *
+ * With `options.window`, the caller owns the clock and its unit, such as seconds or a count of
+ * events. A key that is added at time t is held while `now <= t + window`, and is forgotten once
+ * `now > t + window + ceil(window / 8)`. Adding it again starts its time anew; a lookup does not. A
+ * window that max_bytes keeps from growing drops what has expired, and then refuses adds. It never
+ * forgets a key early.
+ * @{
+ */
+
+/**
+ * Takes back one add of a key.
+ * @return 1 if it was removed, 0 if it was not held, #SCALEBLOOM_ENOTSUP unless the filter was made
+ * with #SCALEBLOOM_REMOVABLE, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY or #SCALEBLOOM_EMISMATCH.
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_remove(scalebloom *filter, const void *key, size_t size);
+
+/**
+ * Removes `count` keys. The first `*done` are dealt with, which is all of them on success, and
+ * `removed` says of each of those whether it was held. `removed` and `done` may be NULL.
+ * @return 0, or an error of scalebloom_remove().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_remove_many(scalebloom *filter, const scalebloom_key *keys,
+                                          size_t count, bool *removed, size_t *done);
+
+/**
+ * scalebloom_remove() for the key that has this digest.
+ * @return As scalebloom_remove().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_remove_digest(scalebloom *filter, scalebloom_digest digest);
+
+/**
+ * scalebloom_remove_many() for the keys that have these digests.
+ * @return 0, or an error of scalebloom_remove().
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_remove_digests(scalebloom *filter, const scalebloom_digest *digests,
+                                             size_t count, bool *removed, size_t *done);
+
+/**
+ * Sets a window's time. Time never runs back, so an earlier `now` is ignored. Keys that were added
+ * before the first call count as added at its time. A view takes it too. Each call gives back the
+ * memory of at most one part that has mostly expired, so call it now and then even when no keys
+ * come.
+ * @return 0, #SCALEBLOOM_EINVAL, or #SCALEBLOOM_ENOTSUP unless the filter was made with a window.
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_set_time(scalebloom *filter, uint64_t now);
 
 /**
  * @}
@@ -460,19 +573,21 @@ SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_
 typedef struct scalebloom_info {
     size_t size;           /**< Set it to `sizeof(scalebloom_info)` before the call. */
     const char *hash_name; /**< Printable ASCII. It lives as long as the filter. */
-    uint64_t n;            /**< The first stage's capacity. */
+    uint64_t n;            /**< The keys that it started with room for. */
     uint64_t bytes;        /**< The memory that counts against max_bytes. */
     uint32_t scheme;       /**< A #scalebloom_scheme. */
     uint32_t shards;       /**< How many such filters unite within epsilon. */
     uint32_t hash_bits;    /**< The hash's width. */
     uint32_t kernel;       /**< The #scalebloom_kernel that runs. */
     uint32_t format;       /**< The #scalebloom_format that it was read from, or 0. */
-    uint32_t flags;        /**< The flags that it was made or opened with. */
+    uint32_t flags;        /**< The flags that it was made or opened with, and those stored. */
     uint32_t growing;      /**< 1 if it grows, 0 if it is fixed. */
     uint32_t read_only;    /**< 1 if it is a view, else 0. */
+    uint64_t window;       /**< How long it holds a key, or 0 if keys never expire. */
+    uint64_t time;         /**< The latest time that it was given, or 0. */
 } scalebloom_info;
 
-/** One stage. */
+/** One stage. A table reports itself as one, with no `data` or `hashes`; `fill` is of its slots. */
 typedef struct scalebloom_stage_info {
     size_t size; /**< Set it to `sizeof(scalebloom_stage_info)` before the call. */
     /**
@@ -492,16 +607,17 @@ typedef struct scalebloom_stage_info {
 
 /**
  * Counts the keys that were new when added. After a union it is an upper estimate, and for a file
- * that stores no count it is estimated from the bits.
+ * that stores no count it is estimated from the bits. A removable filter counts its adds less its
+ * removes. A window counts the keys that it holds now, a few of them twice while it grows.
  * @return The count.
  * @threads shared
  */
 SCALEBLOOM_API uint64_t scalebloom_count(const scalebloom *filter);
 
 /**
- * Sums the stages' capacities. With shards that is one shard's share. scalebloom_count() can pass
- * it, after a union or in an overfull fixed filter.
- * @return The keys that the stages are meant to take.
+ * Gives the keys that fit before it grows. For a chain with shards that is one shard's share.
+ * scalebloom_count() can pass it, after a union or in an overfull fixed filter.
+ * @return The sum of the stages' capacities.
  * @threads shared
  */
 SCALEBLOOM_API uint64_t scalebloom_capacity(const scalebloom *filter);
@@ -543,14 +659,14 @@ SCALEBLOOM_API double scalebloom_epsilon(const scalebloom *filter);
 
 /**
  * Gives the ratio of each stage's capacity to the last one's.
- * @return The growth, or 0 for a fixed filter.
+ * @return The growth, or 0 for a fixed filter or a table.
  * @threads shared
  */
 SCALEBLOOM_API double scalebloom_growth(const scalebloom *filter);
 
 /**
  * Gives the ratio of each stage's target to the last one's.
- * @return The tightening, or 0 for a fixed filter.
+ * @return The tightening, or 0 for a fixed filter or a table.
  * @threads shared
  */
 SCALEBLOOM_API double scalebloom_tightening(const scalebloom *filter);
@@ -613,21 +729,23 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
  * @}
  * @defgroup scalebloom_uniting Unite filters and keep their rate
  *
- * ORing two full stages wrecks their rate, so a union keeps such stages side by side, and takes
- * the highest rate that the caller accepts: `max_rate`. 0 means the larger of the two epsilons.
- * For growing filters that are within their epsilons, the sum of the two passes. The limit becomes
- * the result's epsilon and holds as the result goes on growing, as far as the scheme keeps a rate.
+ * The rates of two filters add up when they are united, so a union takes the highest rate that the
+ * caller accepts: `max_rate`. 0 means the larger of the two epsilons. For growing filters that are
+ * within their epsilons, the sum of the two passes. The limit becomes the result's epsilon and
+ * holds as the result goes on growing, as far as the scheme keeps a rate.
  *
  * Up to W filters made with the same settings and `shards = W` unite within their epsilon, in any
- * order, with no more stages than the longest has. Outside the blocked scheme a stage of a few
- * keys may measure past its target, and such a union is then refused.
+ * order. Each such table takes `log2(W)` more bits a key. Each such chain takes the memory of all
+ * W, and their union has no more stages than the longest. Outside the blocked scheme a stage of a
+ * few keys may measure past its target, and such a union is then refused.
  *
  * Keys that both filters hold are counted about once, and an empty filter costs nothing.
  *
- * Any two growing filters with the same scheme, hash and seed can be united. Two fixed filters
- * must also have one shape; they are ORed. That is refused when the result measures past the
- * limit, unless it was sized for those keys at a rate within the limit. Two that have no epsilon
- * have no limit at `max_rate` 0.
+ * Any two growing filters with the same scheme, hash and seed can be united. Removable tables unite
+ * only with each other, and add their counts. Windows must be equal, and keep the later time. Two
+ * fixed filters must also have one shape; they are ORed. That is refused when the result measures
+ * past the limit, unless it was sized for those keys at a rate within the limit. Two that have no
+ * epsilon have no limit at `max_rate` 0.
  * @{
  */
 
@@ -643,7 +761,8 @@ SCALEBLOOM_API int scalebloom_union(scalebloom **out, const scalebloom *a, const
                                     double max_rate, scalebloom_error *error);
 
 /**
- * scalebloom_union() in place. Merging the same filter again adds no stage and raises no count.
+ * scalebloom_union() in place. Merging the same filter again changes nothing, unless it is
+ * removable.
  * @return As scalebloom_union(), or #SCALEBLOOM_EREADONLY.
  * @threads exclusive for `into`, shared for `from`
  */
@@ -658,11 +777,23 @@ SCALEBLOOM_API int scalebloom_merge(scalebloom *into, const scalebloom *from, do
 SCALEBLOOM_API double scalebloom_union_rate(const scalebloom *a, const scalebloom *b);
 
 /**
+ * Makes a filter that holds every key that both hold, within the larger epsilon. It takes `a`'s
+ * settings and handle options. The two are tables that could be united, or fixed filters of one
+ * shape.
+ * @return 0; #SCALEBLOOM_ENOTSUP for growing chains; #SCALEBLOOM_EMISMATCH, #SCALEBLOOM_EINVAL,
+ * #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom *b,
+                                        scalebloom_error *error);
+
+/**
  * ORs `from` into `into` stage by stage, as distillate's union does, and promises no rate. Growing
  * filters must have the same settings and stages of the same shapes; a stage's count becomes the
  * sum of the two, or what it was sized for if that is less. Fixed ones must have one shape.
  * @return 0, #SCALEBLOOM_EMISMATCH, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY, #SCALEBLOOM_ENOMEM
- * or #SCALEBLOOM_ELIMIT.
+ * or #SCALEBLOOM_ELIMIT; #SCALEBLOOM_ENOTSUP for tables.
  * @threads exclusive for `into`, shared for `from`
  */
 SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,

@@ -9,6 +9,7 @@ lib_libcore_la_CFLAGS = $(lib_cflags)
 lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
 lib_libcore_la_SOURCES = \
 	lib/api/batch.c \
+	lib/api/change.c lib/api/change.h \
 	lib/api/combine.c \
 	lib/api/create.c \
 	lib/api/inspect.c \
@@ -25,6 +26,7 @@ lib_libcore_la_SOURCES = \
 	lib/chain/budget.c lib/chain/budget.h \
 	lib/chain/chain.c lib/chain/chain.h \
 	lib/chain/combine.h \
+	lib/chain/intersect.c \
 	lib/chain/kind.c \
 	lib/chain/measure.c lib/chain/measure.h \
 	lib/chain/native.h \
@@ -70,7 +72,30 @@ lib_libcore_la_SOURCES = \
 	lib/io/place.c lib/io/place.h \
 	lib/io/replace.c lib/io/replace.h \
 	lib/io/sink.h \
-	lib/io/source.c lib/io/source.h
+	lib/io/source.c lib/io/source.h \
+	lib/table/calls.c lib/table/calls.h \
+	lib/table/clock.h \
+	lib/table/combine.h \
+	lib/table/double.c \
+	lib/table/entry.c lib/table/entry.h \
+	lib/table/gather.c lib/table/gather.h \
+	lib/table/geometry.c lib/table/geometry.h \
+	lib/table/home.c lib/table/home.h \
+	lib/table/intersect.c \
+	lib/table/key.c lib/table/key.h \
+	lib/table/kind.c \
+	lib/table/measure.c lib/table/measure.h \
+	lib/table/native.h \
+	lib/table/native_read.c \
+	lib/table/native_write.c \
+	lib/table/part.c lib/table/part.h \
+	lib/table/rebuild.h \
+	lib/table/resize.c lib/table/resize.h \
+	lib/table/spill.c lib/table/spill.h \
+	lib/table/sweep.c \
+	lib/table/table.c lib/table/table.h \
+	lib/table/union.c \
+	lib/table/widen.c
 
 kernel_sources = \
 	lib/base/cpu.c lib/base/cpu.h \
@@ -80,7 +105,13 @@ kernel_sources = \
 	lib/chain/kernel/many_keys.h \
 	lib/chain/kernel/neon.c \
 	lib/chain/kernel/one_key.h \
-	lib/chain/kernel/portable.c
+	lib/chain/kernel/portable.c \
+	lib/table/kernel/avx2.c \
+	lib/table/kernel/kernel.h \
+	lib/table/kernel/many_keys.h \
+	lib/table/kernel/neon.c \
+	lib/table/kernel/one_key.h \
+	lib/table/kernel/portable.c
 
 lib_LTLIBRARIES = libscalebloom.la
 libscalebloom_la_SOURCES = $(kernel_sources)

@@ -18,6 +18,7 @@ test_programs += \
 	tests/test_dedup \
 	tests/test_docs \
 	tests/test_filter \
+	tests/test_forgetting \
 	tests/test_golden \
 	tests/test_hashing \
 	tests/test_kernels \
@@ -28,6 +29,9 @@ test_programs += \
 	tests/test_settings \
 	tests/test_solver \
 	tests/test_storage \
+	tests/test_table \
+	tests/test_table_model \
+	tests/test_table_union \
 	tests/test_threads \
 	tests/test_union
 
@@ -63,6 +67,9 @@ tests/bin/scalebloom: Makefile
 		chmod +x $$launcher; \
 	done
 CLEANFILES += tests/bin/*
+
+# It needs the permutation of digests, to choose where they land.
+tests_test_table_CPPFLAGS = $(lib_cppflags)
 
 check_PROGRAMS += tests/test_large
 check-large: tests/test_large$(EXEEXT)

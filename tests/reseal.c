@@ -1,5 +1,6 @@
 #include "reseal.h"
 
+#include <stdbool.h>
 #include <xxhash.h>
 #ifdef SBF_INTEROP
 #include <zlib.h>
@@ -26,32 +27,76 @@ static uint64_t seal(unsigned char *section, uint64_t size, uint64_t seed)
     return sum;
 }
 
-static void reseal_native(unsigned char *data, size_t size)
+enum {
+    CHUNK = 262144
+};
+
+/* Carries `*sum` over the bytes from `*at` on, and tells whether they were all there. */
+static bool sum_bits(const unsigned char *data, size_t size, uint64_t *at, uint64_t length,
+                     uint64_t *sum)
 {
-    enum {
-        CHUNK = 262144
-    };
-    uint64_t sum = seal(data, 128, 0);
+    uint64_t end = *at + length;
+    if (length > size || end > size)
+        return false;
+    for (; *at < end; *at = end - *at < CHUNK ? end : *at + CHUNK)
+        *sum =
+            XXH3_64bits_withSeed(data + *at, end - *at < CHUNK ? (size_t)(end - *at) : CHUNK, *sum);
+    return true;
+}
+
+/* These two go on from the header's checksum in `*sum`. They leave the filter's last one there and
+ * return its size, or return 0 if it is cut short. */
+static uint64_t reseal_table(unsigned char *data, size_t size, uint64_t *sum)
+{
+    uint64_t at = 128 + (peek(data + 86, 2) + 8 + 63) / 64 * 64, start = 0;
+    if (at > size)
+        return 0;
+    uint64_t bits_sum = *sum = seal(data + 128, at - 128, *sum);
+    do {
+        const unsigned char *record = data + at;
+        if (at + 128 > size || record[0] > 24 || record[1] > 18 || record[3] < 16)
+            return 0;
+        *sum = seal(data + at, 128, *sum);
+        at += 128;
+        uint64_t tail = record[3] - 16U + (peek(data + 48, 8) ? 4 : 0);
+        uint64_t bucket = 2U * record[2] + (record[2] * tail + 7) / 8;
+        uint64_t block = (((1U << record[1]) + 1) * bucket + 64 + 63) / 64 * 64;
+        if (!sum_bits(data, size, &at, block, &bits_sum) ||
+            !sum_bits(data, size, &at, peek(record + 4, 4) * (tail > 8 ? 16 : 8), &bits_sum))
+            return 0;
+        start += (UINT64_MAX >> record[0]) + 1;
+    } while (start);
+    if (at + 32 > size)
+        return 0;
+    poke(data + at + 16, 8, bits_sum);
+    *sum = seal(data + at, 32, *sum);
+    return at + 32;
+}
+
+static uint64_t reseal_chain(unsigned char *data, size_t size, uint64_t *sum)
+{
     uint64_t stages = peek(data + 20, 4);
     uint64_t name = (peek(data + 86, 2) + 7) / 8 * 8;
     uint64_t at = 128 + (name + 32 * stages + 8 + 63) / 64 * 64;
     if (at > size)
-        return;
-    sum = seal(data + 128, at - 128, sum);
-    uint64_t bits_sum = sum;
+        return 0;
+    uint64_t bits_sum = *sum = seal(data + 128, at - 128, *sum);
     for (uint64_t i = 0; i < stages; i++) {
         uint64_t bits = peek(data + 128 + name + 32 * i, 8);
-        uint64_t end = at + (bits / 512 + (bits % 512 != 0)) * 64;
-        if (end > size)
-            return;
-        for (; at < end; at = end - at < CHUNK ? end : at + CHUNK)
-            bits_sum = XXH3_64bits_withSeed(
-                data + at, end - at < CHUNK ? (size_t)(end - at) : CHUNK, bits_sum);
+        if (!sum_bits(data, size, &at, (bits / 512 + (bits % 512 != 0)) * 64, &bits_sum))
+            return 0;
     }
     if (at + 8 * stages + 16 > size)
-        return;
+        return 0;
     poke(data + at + 8 * stages, 8, bits_sum);
-    seal(data + at, 8 * stages + 16, sum);
+    *sum = seal(data + at, 8 * stages + 16, *sum);
+    return at + 8 * stages + 16;
+}
+
+static void reseal_native(unsigned char *data, size_t size)
+{
+    uint64_t sum = seal(data, 128, 0);
+    (peek(data + 12, 4) == 5 ? reseal_table : reseal_chain)(data, size, &sum);
 }
 
 void reseal(unsigned char *data, size_t size)

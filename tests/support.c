@@ -9,7 +9,7 @@ int count_schemes(bool growing)
         int status = (growing ? scalebloom_create : scalebloom_create_fixed)(
             &filter, 1, 0.1, OPTIONS(.scheme = count + 1), NULL);
         scalebloom_free(filter);
-        if (status)
+        if (status || count + 1 == SCALEBLOOM_SCHEME_TABLE)
             return (int)count;
     }
 }
@@ -43,6 +43,11 @@ scalebloom *sized(uint64_t bits, uint32_t hashes, const scalebloom_options *opti
     scalebloom *filter = NULL;
     assert_ok(scalebloom_create_sized(&filter, bits, hashes, options, &error));
     return filter;
+}
+
+scalebloom *table(uint64_t n, double epsilon)
+{
+    return growing(n, epsilon, TABLE(.seed = 0));
 }
 
 scalebloom *copy_of(const scalebloom *filter)
@@ -90,6 +95,12 @@ int add_number(scalebloom *filter, uint64_t number)
 {
     number = htole64(number);
     return scalebloom_add(filter, &number, sizeof number);
+}
+
+int remove_number(scalebloom *filter, uint64_t number)
+{
+    number = htole64(number);
+    return scalebloom_remove(filter, &number, sizeof number);
 }
 
 bool has_number(const scalebloom *filter, uint64_t number)

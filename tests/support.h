@@ -69,6 +69,8 @@ int count_formats(void);
 scalebloom *growing(uint64_t n, double epsilon, const scalebloom_options *options);
 scalebloom *fixed(uint64_t n, double epsilon, const scalebloom_options *options);
 scalebloom *sized(uint64_t bits, uint32_t hashes, const scalebloom_options *options);
+#define TABLE(...) OPTIONS(.scheme = SCALEBLOOM_SCHEME_TABLE, __VA_ARGS__)
+scalebloom *table(uint64_t n, double epsilon);
 scalebloom *copy_of(const scalebloom *filter);
 
 void free_each(scalebloom *const *filters, size_t count);
@@ -86,6 +88,7 @@ double sum_of_targets(const scalebloom *filter);
 #define ABSENT (UINT64_C(1) << 40)
 int add_number(scalebloom *filter, uint64_t number);
 bool has_number(const scalebloom *filter, uint64_t number);
+int remove_number(scalebloom *filter, uint64_t number);
 scalebloom *add_range(scalebloom *filter, uint64_t first, uint64_t count);
 uint64_t hits_in_range(const scalebloom *filter, uint64_t first, uint64_t count);
 double measured_rate(const scalebloom *filter, uint64_t probes);

@@ -9,8 +9,15 @@
 #define MINUS_TENTH_BITS UINT64_C(0xbfb999999999999a)
 #define HALF_BITS UINT64_C(0x3fe0000000000000)
 
+/* Stands for a table in the native format. */
+enum {
+    A_TABLE = -1
+};
+
 static struct bytes sample_bytes(int format)
 {
+    if (format == A_TABLE)
+        return read_file(source_path("tests/golden", "table-removable.sbf"));
     scalebloom *filter = sample_for(format, NULL);
     struct bytes bytes = bytes_of(filter, format);
     scalebloom_free(filter);
@@ -21,6 +28,7 @@ static struct bytes sample_bytes(int format)
  * of from_bytes, and leaves its error. */
 static int refusal(struct bytes bytes, int format)
 {
+    format = format == A_TABLE ? SCALEBLOOM_FORMAT_NATIVE : format;
     struct ledger ledger;
     const scalebloom_options *options = OPTIONS(.allocator = ledger_open(&ledger));
     scalebloom *filter = NULL;
@@ -35,21 +43,23 @@ static int refusal(struct bytes bytes, int format)
     return status;
 }
 
-TEST_LOOP(every_truncation_is_refused_as_one, FORMATS)
+TEST_LOOP(every_truncation_is_refused_as_one, FORMATS + 1)
 {
-    struct bytes bytes = sample_bytes(_i + 1);
+    int format = _i ? _i : A_TABLE;
+    struct bytes bytes = sample_bytes(format);
     for (size_t size = 0; size < bytes.size; size++)
-        ck_assert_msg(refusal((struct bytes){bytes.data, size}, _i + 1) == SCALEBLOOM_ETRUNCATED,
+        ck_assert_msg(refusal((struct bytes){bytes.data, size}, format) == SCALEBLOOM_ETRUNCATED,
                       "%zu: %s", size, error.message);
-    if (_i + 1 != SCALEBLOOM_FORMAT_JSON)
-        assert_fails(refusal((struct bytes){bytes.data, bytes.size + 1}, _i + 1),
+    if (format != SCALEBLOOM_FORMAT_JSON)
+        assert_fails(refusal((struct bytes){bytes.data, bytes.size + 1}, format),
                      SCALEBLOOM_ETRUNCATED, "too long");
     free(bytes.data);
 }
 
-TEST_LOOP(every_flipped_bit_is_refused, FORMATS == 1 ? 1 : 2)
+TEST_LOOP(every_flipped_bit_is_refused, FORMATS == 1 ? 2 : 3)
 {
-    struct bytes bytes = sample_bytes(_i ? SCALEBLOOM_FORMAT_DSTL : SCALEBLOOM_FORMAT_NATIVE);
+    const int formats[] = {SCALEBLOOM_FORMAT_NATIVE, A_TABLE, SCALEBLOOM_FORMAT_DSTL};
+    struct bytes bytes = sample_bytes(formats[_i]);
     for (size_t bit = 0; bit < bytes.size * 8; bit++) {
         bytes.data[bit / 8] ^= (unsigned char)(1 << bit % 8);
         int status = refusal(bytes, SCALEBLOOM_FORMAT_AUTO);
@@ -79,7 +89,7 @@ static const struct lie {
     uint64_t value;
     const char *words;
 } lies[] = {
-    {NATIVE, TOO_NEW, 8, 4, 2, "too new: it is format version 2"},
+    {NATIVE, TOO_NEW, 8, 4, 3, "too new: it is format version 3"},
     {NATIVE, TOO_NEW, 12, 4, 9, "scheme 9"},
     {NATIVE, TOO_NEW, 16, 4, 3, "reserves"},
     {NATIVE, TOO_NEW, 119, 1, 1, "reserves"},
@@ -116,6 +126,27 @@ static const struct lie {
     {NATIVE, CORRUPT, 160, 8, NAN_BITS, "target is nan"},
     {NATIVE, CORRUPT, 160, 8, MINUS_TENTH_BITS, "target is -0.1"},
     {NATIVE, CORRUPT, 160, 8, HALF_BITS, "do not fit in epsilon"},
+    {A_TABLE, CORRUPT, 8, 4, 1, "not of format version 1"},
+    {A_TABLE, CORRUPT, 16, 4, 0, "never fixed"},
+    {A_TABLE, TOO_NEW, 20, 4, 64, "reserves"},
+    {A_TABLE, CORRUPT, 20, 4, 32, "needs a window"},
+    {A_TABLE, CORRUPT, 48, 8, 5, "both"},
+    {A_TABLE, TOO_NEW, 56, 1, 1, "reserves"},
+    {A_TABLE, TOO_NEW, 140, 1, 1, "reserves"},
+    {A_TABLE, SHORT, 192, 1, 1, "truncated"},
+    {A_TABLE, SHORT, 193, 1, 18, "truncated"},
+    {A_TABLE, CORRUPT, 193, 1, 1, "1 home bits"},
+    {A_TABLE, CORRUPT, 194, 1, 17, "17 slots"},
+    {A_TABLE, CORRUPT, 195, 1, 65, "of 65 bits"},
+    {A_TABLE, CORRUPT, 196, 4, 24, "spill of 24"},
+    {A_TABLE, SHORT, 196, 4, 1 << 26, "truncated"},
+    {A_TABLE, CORRUPT, 200, 8, 1 << 20, "counts do not fit"},
+    {A_TABLE, CORRUPT, 208, 8, INT64_MAX, "counts do not fit"},
+    {A_TABLE, CORRUPT, 216, 8, NAN_BITS, "rates are nan"},
+    {A_TABLE, CORRUPT, 216, 8, HALF_BITS, "do not fit in epsilon"},
+    {A_TABLE, CORRUPT, 224, 8, INFINITY_BITS, "and inf"},
+    {A_TABLE, CORRUPT, 240, 4, 1, "counts do not fit"},
+    {A_TABLE, TOO_NEW, 304, 1, 1, "reserves"},
 #ifdef SBF_INTEROP
     {DSTL, TOO_NEW, 4, 1, 6, "too new: it is DSTL version 6"},
     {DSTL, TOO_NEW, 4, 1, 4, "too old"},
@@ -168,9 +199,40 @@ TEST(padding_after_a_stage_must_be_zero)
     scalebloom_free(filter);
 }
 
-TEST(the_specified_checksums_are_the_written_ones)
+/* What the slots hold is not checked, so every call must be safe whatever that is. */
+TEST_LOOP(a_table_whose_slots_are_noise_is_safe_to_use, 40)
 {
-    const char *path = source_path("tests/golden", "blocked-chunks.sbf");
+    const char *names[] = {"table.sbf", "table-tight.sbf", "table-removable.sbf",
+                           "table-window.sbf"};
+    struct bytes bytes = read_file(source_path("tests/golden", names[_i % 4]));
+    uint64_t random = (uint64_t)_i;
+    for (size_t at = 320; at < bytes.size - 32; at++)
+        if (at < 900 || _i % 8 < 4)
+            bytes.data[at] =
+                (unsigned char)(next_random(&random) % 3 ? next_random(&random) << _i % 5 * 2 : 0);
+    scalebloom *filter = NULL, *view = NULL, *both = NULL;
+    assert_ok(scalebloom_view(&view, bytes.data, bytes.size, OPTIONS(.flags = SCALEBLOOM_NO_VERIFY),
+                              &error));
+    ck_assert(hits_in_range(view, 0, 5000) <= 5000 && scalebloom_union_rate(view, view) >= 0);
+    ck_assert_double_le(scalebloom_rate(view), 1);
+    reseal(bytes.data, bytes.size);
+    int status = scalebloom_from_bytes(&filter, bytes.data, bytes.size, 0, NULL, &error);
+    ck_assert(!status || status == CORRUPT);
+    for (uint64_t key = 0; !status && key < 3000; key++) {
+        int added = add_number(filter, key);
+        ck_assert(added >= 0 || added == SCALEBLOOM_ELIMIT);
+        remove_number(filter, key / 2 + 5000);
+        scalebloom_set_time(filter, 1200 + key / 10);
+    }
+    if (!status && scalebloom_intersect(&both, filter, filter, NULL) == 0)
+        scalebloom_merge(filter, both, 1, NULL);
+    free_all(filter, view, both);
+    free(bytes.data);
+}
+
+TEST_LOOP(the_specified_checksums_are_the_written_ones, 2)
+{
+    const char *path = source_path("tests/golden", _i ? "table-window.sbf" : "blocked-chunks.sbf");
     struct bytes bytes = read_file(path);
     memset(bytes.data + bytes.size - 16, 0, 16);
     reseal(bytes.data, bytes.size);

@@ -15,6 +15,11 @@ static const struct {
     {"blocked-united.sbf", 50, 0.001, false, true, {.shards = 3}},
     {"blocked-hasher.sbf", 100, 0.001, false, false, {.hasher = &narrow_hasher, .seed = 2}},
     {"classic.sbf", 20, 1e-4, false, false, {.scheme = SCALEBLOOM_SCHEME_CLASSIC, .seed = 3}},
+    {"table.sbf", 1, 0.01, false, false, {.scheme = SCALEBLOOM_SCHEME_TABLE, .seed = 6}},
+    {"table-tight.sbf", 20, 1e-12, false, false, {.scheme = SCALEBLOOM_SCHEME_TABLE, .seed = 7}},
+    {"table-united.sbf", 50, 0.001, false, true, {.scheme = SCALEBLOOM_SCHEME_TABLE, .shards = 3}},
+    {"table-removable.sbf", 20, 1e-4, false, false, {.flags = SCALEBLOOM_REMOVABLE}},
+    {"table-window.sbf", 20, 1e-6, false, false, {.window = 100, .flags = SCALEBLOOM_UNIX_TIME}},
 #ifdef SBF_INTEROP
     {"distillate.sbf", 20, 0.01, false, false, {.scheme = SCALEBLOOM_SCHEME_DISTILLATE, .seed = 4}},
     {"bloomj.sbf", 301, 0.01, true, false, {.scheme = SCALEBLOOM_SCHEME_BLOOMJ}},
@@ -48,9 +53,14 @@ static scalebloom *build(size_t index, uint32_t kernel)
     if (status == SCALEBLOOM_ENOTSUP && kernel != SCALEBLOOM_KERNEL_AUTO)
         return NULL;
     assert_ok(status);
+    for (uint64_t step = 0; options.window && step < 30; step++)
+        assert_ok(scalebloom_set_time(add_range(filter, 50 * step, 50), 1000 + 9 * step));
+    for (uint64_t step = 0; options.flags & SCALEBLOOM_REMOVABLE && step < 900; step++)
+        remove_number(add_range(filter, step % 30, 2), step % 30);
     visit_keys(filter, true);
     if (goldens[index].united) {
-        scalebloom *other = add_range(growing(30, 0.002, NULL), 0, 100);
+        scalebloom *other =
+            add_range(growing(30, 0.002, OPTIONS(.scheme = options.scheme)), 0, 100);
         assert_ok(scalebloom_merge(filter, other, 0.003, &error));
         scalebloom_free(other);
         add_range(filter, 100, 400);

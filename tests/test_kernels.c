@@ -91,9 +91,14 @@ static void compare(uint32_t scheme, uint32_t kernel, uint64_t seed)
     /* Shards make stages of megabytes, which batches treat differently. */
     options.shards = seed % 8 == 1 && options.growth > 1.5 ? 1000 : 1;
     bool is_fixed = seed % 5 == 0 || scheme == SCALEBLOOM_SCHEME_BLOOMJ;
+    if (scheme == SCALEBLOOM_SCHEME_TABLE) {
+        options = *TABLE(.kernel = options.kernel, .window = seed % 3 == 1 ? 50 : 0,
+                         .flags = seed % 3 == 2 ? SCALEBLOOM_REMOVABLE : 0);
+        is_fixed = false;
+    }
     scalebloom *reference = (is_fixed ? fixed : growing)(n, epsilon, &options);
     options.kernel = kernel;
-    options.flags = seed % 2 ? SCALEBLOOM_CONCURRENT : 0;
+    options.flags |= seed % 2 ? SCALEBLOOM_CONCURRENT : 0;
     scalebloom *filter = (is_fixed ? fixed : growing)(n, epsilon, &options);
 
     for (size_t at = 0, count = 0; at < KEYS; at += count) {
@@ -139,8 +144,10 @@ TEST_LOOP(a_kernel_gives_the_portable_answers_and_bits_or_is_refused, kernel_cou
     filter = growing(1, 0.1, options);
     ck_assert_uint_eq(info_of(filter).kernel, options->kernel);
     scalebloom_free(filter);
-    for (uint64_t seed = 0; seed < ROUNDS; seed++)
+    for (uint64_t seed = 0; seed < ROUNDS; seed++) {
         compare(SCALEBLOOM_SCHEME_BLOCKED, options->kernel, seed);
+        compare(SCALEBLOOM_SCHEME_TABLE, options->kernel, seed);
+    }
 }
 
 TEST(the_best_kernel_is_the_default)
@@ -160,10 +167,10 @@ TEST_LOOP(the_other_schemes_batches_give_the_single_answers_and_bits, SCHEMES - 
         compare((uint32_t)_i + 2, SCALEBLOOM_KERNEL_AUTO, seed);
 }
 
-TEST(an_invalid_key_ends_a_batch_of_adds_and_is_never_found)
+TEST_LOOP(an_invalid_key_ends_a_batch_of_adds_and_is_never_found, 2)
 {
     const scalebloom_key keys[] = {{"a", 1}, {"b", 1}, {NULL, 1}, {"a", 1}, {"c", 1}};
-    scalebloom *filter = growing(10, 0.001, NULL);
+    scalebloom *filter = _i ? table(10, 0.001) : growing(10, 0.001, NULL);
     bool answers[5];
     size_t done = 0;
     ck_assert_int_eq(scalebloom_add_many(filter, keys, 5, answers, &done), SCALEBLOOM_EINVAL);

@@ -77,16 +77,24 @@ static const struct {
     {SCALEBLOOM_SCHEME_BLOCKED, SCALEBLOOM_KERNEL_PORTABLE, false},
     {SCALEBLOOM_SCHEME_BLOCKED, SCALEBLOOM_KERNEL_PORTABLE, true},
     {SCALEBLOOM_SCHEME_CLASSIC, SCALEBLOOM_KERNEL_AUTO, false},
+    {SCALEBLOOM_SCHEME_TABLE, SCALEBLOOM_KERNEL_AUTO, false},
 };
+
+static scalebloom *concurrent(bool is_table)
+{
+    return growing(
+        16, 1e-12,
+        OPTIONS(.scheme = is_table ? SCALEBLOOM_SCHEME_TABLE : 0, .flags = SCALEBLOOM_CONCURRENT));
+}
 
 /* The rate is too low for a false positive, so each key must be new exactly once. */
 TEST_LOOP(racing_adds_lose_no_key_and_none_is_new_twice, 5 * LENGTH(kinds))
 {
     const scalebloom_options *options =
-        OPTIONS(.scheme = kinds[_i % 4].scheme, .kernel = kinds[_i % 4].kernel,
+        OPTIONS(.scheme = kinds[_i / 5].scheme, .kernel = kinds[_i / 5].kernel,
                 .seed = (uint64_t)_i, .flags = SCALEBLOOM_CONCURRENT);
     scalebloom *filter =
-        kinds[_i % 4].fixed ? fixed(KEYS, 1e-12, options) : growing(16, 1e-12, options);
+        kinds[_i / 5].fixed ? fixed(KEYS, 1e-12, options) : growing(16, 1e-12, options);
     run_race(filter, look_up);
     int wrong = 0;
     for (size_t key = 0; key < KEYS; key++)
@@ -102,7 +110,8 @@ static void call_the_shared_calls(uint64_t returned)
     const scalebloom *filter = race.filter;
     ck_assert_uint_ge(scalebloom_count(filter), returned);
     ck_assert_double_le(scalebloom_rate(filter) + scalebloom_expected_rate(filter), 2e-12);
-    ck_assert_uint_gt(info_of(filter).bytes, stage_of(filter, 0).bits / 8);
+    uint64_t bits = stage_of(filter, 0).bits;
+    ck_assert_uint_gt(info_of(filter).bytes, bits / 8);
     assert_ok(scalebloom_check_growth(filter, &error));
     scalebloom *copy = copy_of(filter);
     assert_holds(copy, 0, returned);
@@ -111,9 +120,9 @@ static void call_the_shared_calls(uint64_t returned)
     scalebloom_free(copy);
 }
 
-TEST(every_shared_call_is_safe_beside_adds)
+TEST_LOOP(every_shared_call_is_safe_beside_adds, 2)
 {
-    scalebloom *filter = growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
+    scalebloom *filter = concurrent(_i);
     run_race(filter, call_the_shared_calls);
     scalebloom_free(filter);
 }
@@ -132,12 +141,48 @@ static void save_and_load(uint64_t returned)
 }
 
 TEST_LOOP(a_save_beside_adds_loads_and_holds_every_key_whose_add_had_returned,
-          3 * (FORMATS == 1 ? 1 : 2))
+          4 * (FORMATS == 1 ? 1 : 2))
 {
     enter_scratch();
-    race_format = _i / 3 + 1;
-    scalebloom *filter = growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT));
+    race_format = _i / 4 + 1;
+    scalebloom *filter = concurrent(_i % 2);
     run_race(filter, save_and_load);
+    scalebloom_free(filter);
+}
+
+/* Other keys come and go, so that the table shrinks as well as grows. */
+static void add_and_remove_others(uint64_t returned)
+{
+    add_range(race.filter, ABSENT, 30000);
+    for (uint64_t key = ABSENT; key < ABSENT + 30000; key++)
+        race.faults += remove_number(race.filter, key) != 1;
+    assert_holds(race.filter, 0, returned);
+}
+
+TEST(removes_are_safe_beside_adds_and_lookups)
+{
+    scalebloom *filter =
+        growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT | SCALEBLOOM_REMOVABLE));
+    run_race(filter, add_and_remove_others);
+    ck_assert_uint_eq(scalebloom_count(filter), THREADS * KEYS);
+    scalebloom_free(filter);
+}
+
+/* The keys from before the race expire during it, and its own do not. */
+static void let_time_pass(uint64_t returned)
+{
+    assert_ok(scalebloom_set_time(race.filter, KEYS + returned / 2));
+    assert_holds(race.filter, 0, returned);
+}
+
+TEST(set_time_is_safe_beside_adds_and_lookups)
+{
+    scalebloom *filter =
+        growing(16, 1e-12, OPTIONS(.flags = SCALEBLOOM_CONCURRENT, .window = KEYS));
+    assert_ok(scalebloom_set_time(add_range(filter, ABSENT, 50000), 0));
+    assert_ok(scalebloom_set_time(filter, KEYS));
+    run_race(filter, let_time_pass);
+    ck_assert_uint_eq(hits_in_range(filter, ABSENT, 50000), 0);
     scalebloom_free(filter);
 }
 

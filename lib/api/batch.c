@@ -1,14 +1,16 @@
 /* The calls that take many keys. They cut a batch into runs, and hand those to the kind. */
-#include "core/kind.h"
+#include "api/change.h"
+#include "core/digest.h"
 
-static int add_batch(scalebloom *filter, struct sbf_batch batch, bool *is_new, size_t *done)
+static int change_batch(scalebloom *filter, enum sbf_change change, struct sbf_batch batch,
+                        bool *changed, size_t *done)
 {
     struct sbf_run run;
     size_t at = 0;
-    int status = sbf_filter_check_writable(filter, NULL);
+    int status = sbf_check_change(filter, change);
     for (; !status && at < batch.count; at += run.count) {
         sbf_run_start(&run, &filter->hash, &batch, at);
-        status = sbf_kind_of(filter)->add_run(filter, &run, is_new ? is_new + at : NULL);
+        status = sbf_change_run(filter, change, &run, changed ? changed + at : NULL);
         if (!status)
             status = run.status;
     }
@@ -43,8 +45,8 @@ static size_t has_batch(const scalebloom *filter, struct sbf_batch batch, bool *
 int scalebloom_add_many(scalebloom *filter, const scalebloom_key *keys, size_t count, bool *is_new,
                         size_t *done)
 {
-    return add_batch(filter, (struct sbf_batch){SBF_KEY_STRUCTS, keys, NULL, 0, count}, is_new,
-                     done);
+    return change_batch(filter, SBF_ADD, (struct sbf_batch){SBF_KEY_STRUCTS, keys, NULL, 0, count},
+                        is_new, done);
 }
 
 size_t scalebloom_has_many(const scalebloom *filter, const scalebloom_key *keys, size_t count,
@@ -56,8 +58,8 @@ size_t scalebloom_has_many(const scalebloom *filter, const scalebloom_key *keys,
 int scalebloom_add_packed(scalebloom *filter, const void *data, const uint64_t *offsets,
                           size_t count, bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct sbf_batch){SBF_OFFSETS_64, offsets, data, 0, count}, is_new,
-                     done);
+    return change_batch(filter, SBF_ADD,
+                        (struct sbf_batch){SBF_OFFSETS_64, offsets, data, 0, count}, is_new, done);
 }
 
 size_t scalebloom_has_packed(const scalebloom *filter, const void *data, const uint64_t *offsets,
@@ -69,8 +71,8 @@ size_t scalebloom_has_packed(const scalebloom *filter, const void *data, const u
 int scalebloom_add_packed32(scalebloom *filter, const void *data, const uint32_t *offsets,
                             size_t count, bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct sbf_batch){SBF_OFFSETS_32, offsets, data, 0, count}, is_new,
-                     done);
+    return change_batch(filter, SBF_ADD,
+                        (struct sbf_batch){SBF_OFFSETS_32, offsets, data, 0, count}, is_new, done);
 }
 
 size_t scalebloom_has_packed32(const scalebloom *filter, const void *data, const uint32_t *offsets,
@@ -82,12 +84,57 @@ size_t scalebloom_has_packed32(const scalebloom *filter, const void *data, const
 int scalebloom_add_array(scalebloom *filter, const void *data, size_t width, size_t count,
                          bool *is_new, size_t *done)
 {
-    return add_batch(filter, (struct sbf_batch){SBF_FIXED_WIDTH, NULL, data, width, count}, is_new,
-                     done);
+    return change_batch(filter, SBF_ADD,
+                        (struct sbf_batch){SBF_FIXED_WIDTH, NULL, data, width, count}, is_new,
+                        done);
 }
 
 size_t scalebloom_has_array(const scalebloom *filter, const void *data, size_t width, size_t count,
                             bool *found)
 {
     return has_batch(filter, (struct sbf_batch){SBF_FIXED_WIDTH, NULL, data, width, count}, found);
+}
+
+int scalebloom_add_digests(scalebloom *filter, const scalebloom_digest *digests, size_t count,
+                           bool *is_new, size_t *done)
+{
+    return change_batch(filter, SBF_ADD, (struct sbf_batch){SBF_DIGESTS, digests, NULL, 0, count},
+                        is_new, done);
+}
+
+size_t scalebloom_has_digests(const scalebloom *filter, const scalebloom_digest *digests,
+                              size_t count, bool *found)
+{
+    return has_batch(filter, (struct sbf_batch){SBF_DIGESTS, digests, NULL, 0, count}, found);
+}
+
+int scalebloom_remove_many(scalebloom *filter, const scalebloom_key *keys, size_t count,
+                           bool *removed, size_t *done)
+{
+    return change_batch(filter, SBF_REMOVE,
+                        (struct sbf_batch){SBF_KEY_STRUCTS, keys, NULL, 0, count}, removed, done);
+}
+
+int scalebloom_remove_digests(scalebloom *filter, const scalebloom_digest *digests, size_t count,
+                              bool *removed, size_t *done)
+{
+    return change_batch(filter, SBF_REMOVE,
+                        (struct sbf_batch){SBF_DIGESTS, digests, NULL, 0, count}, removed, done);
+}
+
+int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys, size_t count,
+                         scalebloom_digest *digests)
+{
+    if (!filter || (count && !digests))
+        return SCALEBLOOM_EINVAL;
+    const struct sbf_batch batch = {SBF_KEY_STRUCTS, keys, NULL, 0, count};
+    struct sbf_run run;
+    run.status = 0;
+    for (size_t at = 0; !run.status && at < count; at += run.count) {
+        sbf_run_start(&run, &filter->hash, &batch, at);
+        uint64_t seed = filter->hash.seed;
+        for (size_t i = 0, hashed = sbf_run_hash(&run, SBF_RUN); i < hashed; i++)
+            digests[at + i] = sbf_digest_gather(run.digests[i], seed);
+    }
+    return run.status;
 }

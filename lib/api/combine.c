@@ -82,3 +82,18 @@ int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_erro
     sbf_unlock_shared(from->lock);
     return status;
 }
+
+int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom *b,
+                         scalebloom_error *error)
+{
+    if (!out)
+        return SBF_FAIL_NULL(error, "out");
+    *out = NULL;
+    int status = check_inputs(a, b, error);
+    if (status)
+        return status;
+    sbf_lock_pair(a->lock, b->lock);
+    status = sbf_kind_of(a)->intersect(out, a, b, error);
+    sbf_unlock_pair(a->lock, b->lock);
+    return status;
+}

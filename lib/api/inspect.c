@@ -104,9 +104,11 @@ int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
         .hash_bits = filter->hash.bits,
         .kernel = filter->options.kernel,
         .format = filter->format,
-        .flags = filter->options.flags,
+        .flags = filter->options.flags | filter->settings.flags,
         .growing = filter->settings.growing,
         .read_only = filter->read_only,
+        .window = filter->settings.window,
+        .time = totals.time,
     };
     return sbf_struct_write(info, &ours, sizeof ours);
 }

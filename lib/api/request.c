@@ -6,6 +6,8 @@ static uint32_t scheme_for(const struct sbf_request *request)
 {
     if (request->given->scheme)
         return request->given->scheme;
+    if (request->given->window || request->given->flags & SBF_STORED_FLAGS)
+        return SCALEBLOOM_SCHEME_TABLE;
     return request->form == SBF_SHAPED ? SCALEBLOOM_SCHEME_CLASSIC : SCALEBLOOM_SCHEME_BLOCKED;
 }
 
@@ -19,6 +21,8 @@ int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,
         .n = request->n,
         .epsilon = request->epsilon,
         .shards = given->shards ? given->shards : 1,
+        .window = given->window,
+        .flags = given->flags & SBF_STORED_FLAGS,
         .growing = request->form == SBF_GROWING,
     };
     int status =

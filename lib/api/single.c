@@ -1,6 +1,6 @@
 /* The calls that take one key or digest. */
+#include "api/change.h"
 #include "core/digest.h"
-#include "core/filter.h"
 #include "core/hash_inline.h"
 
 SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
@@ -44,4 +44,19 @@ int scalebloom_add_digest(scalebloom *filter, scalebloom_digest digest)
 bool scalebloom_has_digest(const scalebloom *filter, scalebloom_digest digest)
 {
     return filter->has(filter, sbf_digest_spread(digest, filter->hash.seed));
+}
+
+__attribute__((flatten)) int scalebloom_remove(scalebloom *filter, const void *key, size_t size)
+{
+    if (!filter)
+        return SCALEBLOOM_EINVAL;
+    scalebloom_digest digest;
+    int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
+    return status ? status : sbf_change_one(filter, SBF_REMOVE, digest);
+}
+
+int scalebloom_remove_digest(scalebloom *filter, scalebloom_digest digest)
+{
+    return filter ? sbf_change_one(filter, SBF_REMOVE, sbf_digest_spread(digest, filter->hash.seed))
+                  : SCALEBLOOM_EINVAL;
 }

@@ -12,6 +12,12 @@ enum {
 /* An allocator whose functions are NULL is the default one. */
 int sbf_allocate(const scalebloom_allocator *allocator, uint64_t size, bool zeroed, void **block,
                  scalebloom_error *error);
+
+/* Makes a block larger, and may move it. The new bytes are not zeroed. A failure changes nothing.
+ */
+int sbf_enlarge(const scalebloom_allocator *allocator, void **block, size_t old_size, size_t size,
+                scalebloom_error *error);
+
 void sbf_release(const scalebloom_allocator *allocator, void *block, size_t size);
 
 #endif

@@ -57,7 +57,7 @@ const char *sbf_error_text(int code)
         [SCALEBLOOM_OK] = "success",
         [-SCALEBLOOM_EINVAL] = "invalid argument",
         [-SCALEBLOOM_ENOMEM] = "out of memory",
-        [-SCALEBLOOM_ELIMIT] = "past a limit on memory, stages or the hash's width",
+        [-SCALEBLOOM_ELIMIT] = "past a limit on memory, size or the hash's width",
         [-SCALEBLOOM_EMISMATCH] = "settings, hash or format do not match",
         [-SCALEBLOOM_ERATE] = "the union would pass the rate allowed",
         [-SCALEBLOOM_EREADONLY] = "the filter is a read-only view",
@@ -67,7 +67,7 @@ const char *sbf_error_text(int code)
         [-SCALEBLOOM_EVERSION] = "the input's version is unknown to this release",
         [-SCALEBLOOM_EFORMAT] = "the input is not a filter in a known format",
         [-SCALEBLOOM_ECORRUPT] = "the input describes an impossible filter",
-        [-SCALEBLOOM_ENOTSUP] = "not supported by this build or CPU",
+        [-SCALEBLOOM_ENOTSUP] = "not supported by this kind of filter, build or CPU",
         [-SCALEBLOOM_ESPACE] = "the buffer is too small",
     };
     return code <= 0 && code > -(int)SBF_LENGTH(texts) ? texts[-code] : "unknown error";

@@ -44,6 +44,18 @@ static inline double sbf_take_double(const unsigned char **at)
     return value;
 }
 
+/* Eight at a time: a multiplication sums a word's bytes in its top one. */
+static inline size_t sbf_count_true(const _Bool *answers, size_t count)
+{
+    size_t total = 0, at = 0;
+    for (; at + 8 <= count; at += 8)
+        total +=
+            (size_t)(sbf_word_at((const unsigned char *)answers + at) * (UINT64_MAX / 255) >> 56);
+    for (; at < count; at++)
+        total += answers[at];
+    return total;
+}
+
 static inline int sbf_all_zero(const unsigned char *from, const unsigned char *end)
 {
     while (from < end && !*from)

@@ -9,6 +9,8 @@ int sbf_chain_unite(scalebloom **out, const scalebloom *a, const scalebloom *b, 
                     scalebloom_error *error);
 int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
                     scalebloom_error *error);
+int sbf_chain_intersect(scalebloom **out, const scalebloom *a, const scalebloom *b,
+                        scalebloom_error *error);
 int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
 
 #endif

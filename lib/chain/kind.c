@@ -32,6 +32,11 @@ static int settle(struct sbf_settings *settings, const struct sbf_request *reque
                   scalebloom_error *error)
 {
     const scalebloom_options *given = request->given;
+    if (settings->window || settings->flags)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "Bloom bits cannot be unset, so the %s scheme has no %s; use the table",
+                        settings->scheme->name,
+                        settings->flags & SCALEBLOOM_REMOVABLE ? "removing" : "window");
     if (request->form != SBF_GROWING)
         return request->form == SBF_SHAPED ? settle_shape(settings, request, error) : 0;
     settings->growth = given->growth != 0 ? given->growth : default_growth;
@@ -121,6 +126,7 @@ const struct sbf_kind sbf_kind_chain = {
     .same_contents = same_contents,
     .union_rate = sbf_chain_union_rate,
     .unite = sbf_chain_unite,
+    .intersect = sbf_chain_intersect,
     .native_size = sbf_chain_native_size,
     .write = sbf_chain_write,
     .read = sbf_chain_read,

@@ -47,11 +47,28 @@ double sbf_stage_fill(const struct sbf_stage *a, const struct sbf_stage *b)
     return fmin((double)ones / (double)a->bits, 1);
 }
 
-void sbf_stage_or(struct sbf_stage *into, const struct sbf_stage *from)
+/* A line at a time, which compilers turn into vectors. */
+SBF_INLINE void combine(struct sbf_stage *into, const struct sbf_stage *from, bool both)
 {
     into->measured.rate = 0;
-    for (size_t i = 0; i < into->size; i += sizeof(uint64_t)) {
-        uint64_t word = sbf_word_at(into->data + i) | sbf_word_at(from->data + i);
-        memcpy(into->data + i, &word, sizeof word);
+    unsigned char *data = into->data;
+    const unsigned char *other = from->data;
+    for (size_t at = 0, size = (size_t)into->size; at < size; at += SBF_LINE) {
+        uint64_t ours[SBF_LINE / 8], theirs[SBF_LINE / 8];
+        memcpy(ours, data + at, SBF_LINE);
+        memcpy(theirs, other + at, SBF_LINE);
+        for (size_t i = 0; i < SBF_LENGTH(ours); i++)
+            ours[i] = both ? ours[i] & theirs[i] : ours[i] | theirs[i];
+        memcpy(data + at, ours, SBF_LINE);
     }
+}
+
+void sbf_stage_or(struct sbf_stage *into, const struct sbf_stage *from)
+{
+    combine(into, from, false);
+}
+
+void sbf_stage_and(struct sbf_stage *into, const struct sbf_stage *from)
+{
+    combine(into, from, true);
 }

@@ -62,5 +62,6 @@ bool sbf_stage_empty(const struct sbf_stage *stage);
 bool sbf_stage_contains(const struct sbf_stage *outer, const struct sbf_stage *inner);
 double sbf_stage_fill(const struct sbf_stage *a, const struct sbf_stage *b);
 void sbf_stage_or(struct sbf_stage *into, const struct sbf_stage *from);
+void sbf_stage_and(struct sbf_stage *into, const struct sbf_stage *from);
 
 #endif

@@ -25,6 +25,7 @@ struct sbf_request {
 struct sbf_totals {
     uint64_t count, capacity, bits;
     uint64_t bytes; /* that count against max_bytes */
+    uint64_t time;
 };
 
 struct sbf_kind {
@@ -51,6 +52,10 @@ struct sbf_kind {
     int (*add_run)(scalebloom *filter, struct sbf_run *run, bool *is_new);
     size_t (*has_run)(const scalebloom *filter, struct sbf_run *run, bool *found, bool expect_hits);
     double (*rate)(const scalebloom *filter);
+    /* Only a filter that is removable, or has a window, is asked for these two. The second tells
+     * whether it changed anything. */
+    int (*remove_run)(scalebloom *filter, struct sbf_run *run, bool *removed);
+    int (*set_time)(scalebloom *filter, uint64_t now);
     void (*describe_stage)(const scalebloom *filter, size_t index, scalebloom_stage_info *info);
     size_t (*stage_count)(const scalebloom *filter);
 
@@ -63,6 +68,8 @@ struct sbf_kind {
     double (*union_rate)(const scalebloom *a, const scalebloom *b);
     int (*unite)(scalebloom **out, const scalebloom *a, const scalebloom *b, double limit,
                  scalebloom_error *error);
+    int (*intersect)(scalebloom **out, const scalebloom *a, const scalebloom *b,
+                     scalebloom_error *error);
     uint64_t (*native_size)(const scalebloom *filter);
 
     /* Its part of a native file. `write` locks as it needs to, so that adds go on meanwhile. */

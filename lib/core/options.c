@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "core/hash.h"
+#include "core/settings.h"
 #include "core/struct_size.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 
 enum {
     KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
-                  SCALEBLOOM_WITHOUT_HASHER
+                  SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS
 };
 
 static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,
@@ -48,7 +49,7 @@ int sbf_options_read(struct sbf_options *options, const scalebloom_options *thei
                         given->flags & ~(uint32_t)KNOWN_FLAGS);
     options->handle.max_bytes = given->max_bytes;
     options->handle.kernel = given->kernel;
-    options->handle.flags = given->flags;
+    options->handle.flags = given->flags & ~(uint32_t)SBF_STORED_FLAGS;
     status = sbf_cpu_choose(&options->handle.kernel, error);
     if (!status)
         status = read_allocator(&options->handle.allocator, given->allocator, error);

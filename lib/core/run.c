@@ -1,5 +1,6 @@
 #include "core/run.h"
 
+#include "core/digest.h"
 #include "core/hash_inline.h"
 
 enum {
@@ -59,6 +60,15 @@ SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t 
     return end;
 }
 
+static size_t spread_digests(struct sbf_run *run, size_t end)
+{
+    const scalebloom_digest *given = (const scalebloom_digest *)run->batch->index + run->first;
+    uint64_t seed = run->hash->seed;
+    for (size_t i = run->hashed; i < end; i++)
+        run->digests[i] = sbf_digest_spread(given[i], seed);
+    return end;
+}
+
 void sbf_run_start(struct sbf_run *run, const struct sbf_hash *hash, const struct sbf_batch *batch,
                    size_t first)
 {
@@ -83,6 +93,8 @@ __attribute__((flatten)) size_t sbf_run_hash(struct sbf_run *run, size_t end)
         return run->hashed = hash_keys(run, SBF_OFFSETS_64, end);
     case SBF_OFFSETS_32:
         return run->hashed = hash_keys(run, SBF_OFFSETS_32, end);
+    case SBF_DIGESTS:
+        return run->hashed = spread_digests(run, end);
     default:
         return run->hashed = hash_keys(run, SBF_FIXED_WIDTH, end);
     }

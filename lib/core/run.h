@@ -15,9 +15,10 @@ struct sbf_batch {
         SBF_KEY_STRUCTS,
         SBF_OFFSETS_64,
         SBF_OFFSETS_32,
-        SBF_FIXED_WIDTH
+        SBF_FIXED_WIDTH,
+        SBF_DIGESTS
     } layout;
-    const void *index; /* the key structs or the offsets */
+    const void *index; /* the key structs, the offsets or the digests */
     const char *data;
     size_t width;
     size_t count;

@@ -42,21 +42,33 @@ int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *
                        scalebloom_error *error)
 {
     int status = sbf_settings_match_kind(a, b, error);
-    if (!status && a->n != b->n)
-        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "n differs: %" PRIu64 " and %" PRIu64, a->n,
-                        b->n);
+    const struct {
+        const char *name;
+        uint64_t a, b;
+    } wholes[] = {
+        {"n", a->n, b->n},
+        {"shards", a->shards, b->shards},
+        {"the window", a->window, b->window},
+        {"SCALEBLOOM_REMOVABLE", !!(a->flags & SCALEBLOOM_REMOVABLE),
+         !!(b->flags & SCALEBLOOM_REMOVABLE)},
+        {"SCALEBLOOM_UNIX_TIME", !!(a->flags & SCALEBLOOM_UNIX_TIME),
+         !!(b->flags & SCALEBLOOM_UNIX_TIME)},
+    };
     const struct {
         const char *name;
         double a, b;
-    } settings[] = {
+    } reals[] = {
         {"epsilon", a->epsilon, b->epsilon},
         {"growth", a->growth, b->growth},
         {"tightening", a->tightening, b->tightening},
-        {"shards", a->shards, b->shards},
     };
-    for (size_t i = 0; !status && i < SBF_LENGTH(settings); i++)
-        if (settings[i].a != settings[i].b)
+    for (size_t i = 0; !status && i < SBF_LENGTH(wholes); i++)
+        if (wholes[i].a != wholes[i].b)
+            return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "%s differs: %" PRIu64 " and %" PRIu64,
+                            wholes[i].name, wholes[i].a, wholes[i].b);
+    for (size_t i = 0; !status && i < SBF_LENGTH(reals); i++)
+        if (reals[i].a != reals[i].b)
             return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "%s differs: %.15g and %.15g",
-                            settings[i].name, settings[i].a, settings[i].b);
+                            reals[i].name, reals[i].a, reals[i].b);
     return status;
 }

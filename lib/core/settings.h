@@ -4,14 +4,26 @@
 
 #include "core/scheme.h"
 
+enum {
+    SBF_STORED_FLAGS = SCALEBLOOM_REMOVABLE | SCALEBLOOM_UNIX_TIME
+};
+
 struct sbf_settings {
     const struct sbf_scheme *scheme;
     uint64_t n;
     double epsilon;            /* 0 if it has none */
     double growth, tightening; /* 0 unless it is a growing chain */
+    uint64_t window;           /* 0 if keys never expire */
     uint32_t shards;
+    uint32_t flags; /* of SBF_STORED_FLAGS */
     bool growing;
 };
+
+/* Whether adding a key that is held changes the filter. */
+static inline bool sbf_counts_repeats(const struct sbf_settings *settings)
+{
+    return settings->window || settings->flags & SCALEBLOOM_REMOVABLE;
+}
 
 /* Fails with EINVAL and the name of the first setting that is out of range. What only one kind
  * has is that kind's to check. */

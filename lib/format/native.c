@@ -9,7 +9,7 @@
 #define MAGIC "\x89SBF\r\n\x1a\n"
 
 enum {
-    NEWEST_VERSION = 1,
+    NEWEST_VERSION = 2,
     GROWING = 1, /* the only flag */
     OWN_COUNT_SIZE = 4
 };
@@ -75,12 +75,17 @@ static int read_header(struct sbf_reader *reader)
     /* A later version may sum its header in another way, so the version is looked at first. */
     const unsigned char *at = reader->header + strlen(MAGIC);
     uint64_t version = sbf_take(&at, 4);
-    if (version != NEWEST_VERSION)
+    if (version == 0 || version > NEWEST_VERSION)
         return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,
                         "too new%s: it is format version %" PRIu64 ", and release " PACKAGE_VERSION
-                        " reads %d",
+                        " reads 1 to %d",
                         status ? " or damaged" : "", version, NEWEST_VERSION);
-    return status ? status : parse_header(reader, at);
+    if (!status)
+        status = parse_header(reader, at);
+    if (!status && version != reader->stored.settings.scheme->kind->version)
+        return SBF_FAIL_CORRUPT(reader->error, "the %s scheme is not of format version %" PRIu64,
+                                reader->stored.settings.scheme->name, version);
+    return status;
 }
 
 static int read_or_view(scalebloom **out, struct sbf_source *source,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "chain/scheme/bloom.h"
+#include "table/table.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,7 @@ static const struct sbf_scheme *const schemes[] = {
     [SCALEBLOOM_SCHEME_CLASSIC] = &sbf_bloom_classic.scheme,
     [SCALEBLOOM_SCHEME_DISTILLATE] = &sbf_bloom_distillate.scheme,
     [SCALEBLOOM_SCHEME_BLOOMJ] = &sbf_bloom_bloomj.scheme,
+    [SCALEBLOOM_SCHEME_TABLE] = &sbf_scheme_table,
 };
 
 int sbf_scheme_find(const struct sbf_scheme **scheme, uint32_t id, scalebloom_error *error)

@@ -1,0 +1,36 @@
+#include "api/change.h"
+
+int sbf_check_change(const scalebloom *filter, enum sbf_change change)
+{
+    int status = sbf_filter_check_writable(filter, NULL);
+    if (!status && change == SBF_REMOVE && !(filter->settings.flags & SCALEBLOOM_REMOVABLE))
+        return SCALEBLOOM_ENOTSUP;
+    return status;
+}
+
+int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *run, bool *changed)
+{
+    const struct sbf_kind *kind = sbf_kind_of(filter);
+    return (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, run, changed);
+}
+
+int sbf_change_one(scalebloom *filter, enum sbf_change change, scalebloom_digest digest)
+{
+    struct sbf_run run;
+    bool changed = false;
+    sbf_run_of_one(&run, digest);
+    int status = sbf_check_change(filter, change);
+    if (!status)
+        status = sbf_change_run(filter, change, &run, &changed);
+    return status ? status : changed;
+}
+
+int scalebloom_set_time(scalebloom *filter, uint64_t now)
+{
+    if (!filter)
+        return SCALEBLOOM_EINVAL;
+    if (!filter->settings.window)
+        return SCALEBLOOM_ENOTSUP;
+    sbf_kind_of(filter)->set_time(filter, now);
+    return 0;
+}

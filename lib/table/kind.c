@@ -1,0 +1,209 @@
+/* The table as a kind of filter: making one from a request, and its table of operations. */
+#include "base/error.h"
+#include "table/calls.h"
+#include "table/combine.h"
+#include "table/measure.h"
+#include "table/native.h"
+#include "table/resize.h"
+#include "table/spill.h"
+
+#include <math.h>
+
+static struct sbf_demand first_demand(const struct sbf_settings *settings,
+                                      const struct sbf_hash *hash)
+{
+    double allowance = fmin(settings->epsilon, 1) / settings->shards;
+    return sbf_demand_of(settings, hash, allowance, allowance);
+}
+
+int sbf_table_check_settings(const struct sbf_settings *settings, scalebloom_error *error)
+{
+    if (!settings->growing)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "a table is never fixed");
+    if (settings->window && settings->flags & SCALEBLOOM_REMOVABLE)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "a filter cannot both be removable and have a window");
+    if (!settings->window && settings->flags & SCALEBLOOM_UNIX_TIME)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "SCALEBLOOM_UNIX_TIME needs a window");
+    return 0;
+}
+
+static int settle(struct sbf_settings *settings, const struct sbf_request *request,
+                  scalebloom_error *error)
+{
+    const scalebloom_options *given = request->given;
+    if (request->form != SBF_GROWING)
+        return SBF_FAIL(error, SCALEBLOOM_ENOTSUP,
+                        "a table is never fixed; use scalebloom_create, or the blocked scheme");
+    if (given->growth != 0 || given->tightening != 0)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "a table has no %s; that is for the chain's stages",
+                        given->growth != 0 ? "growth" : "tightening");
+    struct sbf_demand demand = first_demand(settings, &(struct sbf_hash){0});
+    if (!sbf_allowance_fits(&demand))
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "epsilon over shards is %.3g, too small for a table's widest slot; use the "
+                        "blocked scheme",
+                        demand.allowance);
+    return sbf_table_check_settings(settings, error);
+}
+
+static int first_geometry(struct sbf_geometry *geometry, const struct sbf_settings *settings,
+                          const struct sbf_hash *hash, scalebloom_error *error)
+{
+    *geometry = (struct sbf_geometry){.age_bits = settings->window ? SBF_AGE_BITS : 0};
+    return sbf_plan_parts(geometry, settings->n, first_demand(settings, hash), error);
+}
+
+static int start_empty(scalebloom *filter, struct sbf_clock clock, scalebloom_error *error)
+{
+    struct sbf_geometry geometry;
+    sbf_table_start(sbf_table_of(filter), clock);
+    int status = first_geometry(&geometry, &filter->settings, &filter->hash, error);
+    return status ? status
+                  : sbf_table_fill(sbf_table_of(filter), geometry,
+                                   first_demand(&filter->settings, &filter->hash).allowance, error);
+}
+
+static int create(scalebloom *filter, const struct sbf_request *request, scalebloom_error *error)
+{
+    (void)request;
+    return start_empty(filter, sbf_clock_unset(), error);
+}
+
+static int clear(scalebloom *filter)
+{
+    scalebloom *empty = NULL;
+    int status = sbf_filter_new_like(&empty, filter, NULL);
+    if (!status)
+        status = start_empty(empty, sbf_table_of(filter)->clock, NULL);
+    if (status)
+        sbf_filter_free(empty);
+    else
+        sbf_table_take(sbf_table_of(filter), empty);
+    return status;
+}
+
+/* Follows one part through its steps, with margins for all that is left to chance: how evenly the
+ * keys fall on the parts, how many spill, and how many come to stand in several homes. */
+static int estimate_bytes(const struct sbf_recipe *recipe, uint64_t keys, uint64_t *bytes,
+                          scalebloom_error *error)
+{
+    struct sbf_geometry geometry;
+    struct sbf_demand demand = first_demand(&recipe->settings, &recipe->hash);
+    int status = first_geometry(&geometry, &recipe->settings, &recipe->hash, error);
+    double covered = 0, entries = 0; /* by the table, and in a part */
+    while (!status) {
+        double share = ldexp((double)keys, -geometry.depth);
+        double most = share * (1 + covered / 8) + (geometry.depth ? 6 * sqrt(share) : 0);
+        if (most <= sbf_entry_limit(geometry))
+            break;
+        struct sbf_geometry old = geometry;
+        double added = ldexp(sbf_entry_limit(old) - entries, old.depth);
+        covered += ldexp(added, -(int)sbf_full_length(old)) + sbf_hash_floor(&recipe->hash, added);
+        demand.entries = sbf_entry_limit(old);
+        demand.left = demand.allowance - covered;
+        status = sbf_plan_growth(&geometry, demand, error);
+        entries = ldexp(sbf_entry_limit(old), old.depth - geometry.depth);
+    }
+    if (!status)
+        *bytes = sbf_filter_handle_bytes(sbf_scheme_table.kind, &recipe->hash) +
+                 sbf_directory_bytes(geometry.depth) +
+                 ((uint64_t)(sbf_part_bytes(geometry) + sbf_spill_size_at_most(geometry))
+                  << geometry.depth);
+    return status;
+}
+
+static int check_spill(const struct sbf_table *table, const struct sbf_part *part,
+                       scalebloom_error *error)
+{
+    for (uint32_t i = 0; i < part->spill.capacity; i++) {
+        struct sbf_item item = sbf_spill_read(part, i);
+        if (item.count && sbf_spill_crowded(part, item.home))
+            return SBF_FAIL(error, SCALEBLOOM_ELIMIT,
+                            "keys crowd one bucket past the limit of %d; their digests are not "
+                            "random, so use another seed",
+                            SBF_MAX_SPILL_SEARCH);
+    }
+    return sbf_table_check_room(table, sbf_spill_size(part), sbf_spill_size_with_one_more(part),
+                                error);
+}
+
+static int check_growth(const scalebloom *filter, scalebloom_error *error)
+{
+    const struct sbf_table *table = sbf_table_of(filter);
+    int status = 0;
+    SBF_EACH_PART (part, table) {
+        if (!status)
+            status = check_spill(table, part, error);
+        if (!status)
+            status = sbf_check_step(table, part, error);
+    }
+    return status;
+}
+
+static bool same_parts(const struct sbf_part *a, const struct sbf_part *b)
+{
+    unsigned char ours[SBF_PART_RECORD], theirs[SBF_PART_RECORD];
+    sbf_describe_part(a, ours);
+    sbf_describe_part(b, theirs);
+    return memcmp(ours, theirs, sizeof ours) == 0 &&
+           memcmp(a->heads, b->heads, sbf_block_size(a->geometry)) == 0 &&
+           (!a->spill.capacity ||
+            memcmp(a->spill.records, b->spill.records, sbf_spill_size(a)) == 0);
+}
+
+static bool same_contents(const scalebloom *a, const scalebloom *b)
+{
+    const struct sbf_table *ours = sbf_table_of(a), *theirs = sbf_table_of(b);
+    bool same =
+        ours->clock.is_set == theirs->clock.is_set && ours->clock.time == theirs->clock.time;
+    SBF_EACH_PART (part, ours)
+        same = same && same_parts(part, sbf_part_at(theirs, part->start));
+    return same;
+}
+
+static size_t stage_count(const scalebloom *filter)
+{
+    (void)filter;
+    return 1;
+}
+
+static int overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
+{
+    (void)filter, (void)from;
+    return SBF_FAIL(error, SCALEBLOOM_ENOTSUP, "a table has no stages to overlay; use a union");
+}
+
+static const struct sbf_kind kind = {
+    .size = sizeof(struct sbf_table),
+    .version = 2,
+    .settle = settle,
+    .estimate_bytes = estimate_bytes,
+    .create = create,
+    .copy = sbf_table_copy,
+    .merge = sbf_table_merge,
+    .overlay = overlay,
+    .clear = clear,
+    .release = sbf_table_release,
+    .add_run = sbf_table_add_run,
+    .remove_run = sbf_table_remove_run,
+    .has_run = sbf_table_has_run,
+    .set_time = sbf_table_set_time,
+    .rate = sbf_table_rate,
+    .describe_stage = sbf_table_describe_stage,
+    .stage_count = stage_count,
+    .totals = sbf_table_totals,
+    .expected_rate = sbf_table_expected_rate,
+    .check_growth = check_growth,
+    .same_contents = same_contents,
+    .union_rate = sbf_table_union_rate,
+    .unite = sbf_table_unite,
+    .intersect = sbf_table_intersect,
+    .native_size = sbf_table_native_size,
+    .write = sbf_table_write,
+    .read = sbf_table_read,
+};
+
+const struct sbf_scheme sbf_scheme_table = {SCALEBLOOM_SCHEME_TABLE, "table", &kind, &sbf_hash_xxh3,
+                                            false};

@@ -1,0 +1,197 @@
+/* The slots are not checked one by one. Whatever they hold, no call reads or writes outside their
+ * block, so a file that lies about them spoils only its own answers. */
+#include "base/buffer.h"
+#include "base/error.h"
+#include "table/calls.h"
+#include "table/native.h"
+#include "table/spill.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The parts that have been read. They have no directory until it is known how deep it must be. */
+struct parts {
+    struct sbf_buffer list;
+    size_t count;
+    uint32_t depth;
+    uint64_t bytes, bits_sum;
+};
+
+static struct sbf_part **list_of(const struct parts *parts)
+{
+    return (void *)parts->list.bytes;
+}
+
+static int read_start(struct sbf_reader *reader)
+{
+    struct sbf_settings *settings = &reader->stored.settings;
+    const unsigned char *at = reader->header + SBF_HEADER_OWN_COUNT;
+    settings->flags = (uint32_t)sbf_take(&at, 4);
+    at = reader->header + SBF_HEADER_OWN_FIELDS;
+    settings->window = sbf_take(&at, 8);
+    if (settings->flags & ~(uint32_t)SBF_STORED_FLAGS ||
+        !sbf_all_zero(at, reader->header + SBF_HEADER_OWN_FIELDS + SBF_HEADER_OWN_SIZE))
+        return sbf_fail_reserved(reader);
+    unsigned char name[SBF_MAX_NAME_SECTION];
+    size_t size = sbf_name_section_size(reader->name_length);
+    int status = sbf_read_section(reader, name, size, "hash's name");
+    if (!status && !sbf_all_zero(name + reader->name_length, name + size - SBF_CHECKSUM))
+        return sbf_fail_reserved(reader);
+    if (!status)
+        status = sbf_blame_file(sbf_table_check_settings(settings, reader->error), reader->error);
+    if (!status)
+        status = sbf_reader_new_filter(reader, name);
+    if (!status)
+        sbf_table_start(sbf_table_of(reader->filter), sbf_clock_unset());
+    return status;
+}
+
+static bool is_possible(struct sbf_geometry geometry, uint64_t start, uint32_t spill)
+{
+    return geometry.depth <= SBF_MAX_DEPTH && !(start & UINT64_MAX >> geometry.depth) &&
+           geometry.home_bits >= SBF_MIN_HOME_BITS && geometry.home_bits <= SBF_MAX_HOME_BITS &&
+           geometry.slots >= SBF_MIN_SLOTS && geometry.slots <= SBF_MAX_SLOTS &&
+           geometry.width >= SBF_HEAD_BITS && geometry.width <= SBF_MAX_WIDTH &&
+           (!spill || (spill >= SBF_MIN_SPILL && spill <= SBF_MAX_SPILL && !(spill & (spill - 1))));
+}
+
+static int parse_totals(struct sbf_reader *reader, struct sbf_part *part, const unsigned char *at,
+                        const unsigned char *end)
+{
+    /* Far above any real figures, and low enough for sums over all parts. */
+    const int64_t most_keys = INT64_C(1) << (62 - SBF_MAX_DEPTH / 2);
+    const double most_rate = 0x1p40;
+    uint64_t entries = sbf_take(&at, 8), aged = 0;
+    part->entries = (uint32_t)entries;
+    part->keys = (int64_t)sbf_take(&at, 8);
+    part->allowance = sbf_take_double(&at);
+    part->surplus = sbf_take_double(&at);
+    part->swept_at = sbf_take(&at, 8);
+    for (size_t age = 0; age < SBF_AGES; age++)
+        aged += part->by_age[age] = (uint32_t)sbf_take(&at, 4);
+    if (!sbf_all_zero(at, end))
+        return sbf_fail_reserved(reader);
+    uint64_t room = (sbf_homes(part->geometry) + 1) * part->geometry.slots + part->spill.capacity;
+    if (entries > room || aged != (part->geometry.age_bits ? entries : 0) ||
+        part->keys > most_keys || part->keys < -most_keys)
+        return SBF_FAIL_CORRUPT(reader->error, "a part's counts do not fit its %" PRIu64 " places",
+                                room);
+    if (!(fabs(part->allowance) <= most_rate && fabs(part->surplus) <= most_rate))
+        return SBF_FAIL_CORRUPT(reader->error, "a part's rates are %g and %g", part->allowance,
+                                part->surplus);
+    return 0;
+}
+
+/* All that the record claims is checked before any memory is taken for it. */
+static int check_claim(struct sbf_reader *reader, struct parts *parts, struct sbf_geometry geometry,
+                       uint32_t spill)
+{
+    struct sbf_table *table = sbf_table_of(reader->filter);
+    uint64_t contents = sbf_block_size(geometry) + (uint64_t)spill * sbf_record_size(geometry);
+    parts->bytes +=
+        sbf_part_bytes(geometry) - sbf_block_size(geometry) + (reader->borrow ? 0 : contents);
+    int status = sbf_source_need(reader->source, contents, reader->error);
+    if (!status)
+        status = sbf_table_check_room(table, 0, parts->bytes, reader->error);
+    return status ? status
+                  : sbf_buffer_reserve(&parts->list, sbf_allocator_of(table),
+                                       sizeof(struct sbf_part *), reader->error);
+}
+
+static int read_part(struct sbf_reader *reader, struct parts *parts, uint64_t *start)
+{
+    unsigned char record[SBF_PART_RECORD], *block = NULL;
+    int status = sbf_read_section(reader, record, sizeof record, "parts");
+    if (status)
+        return status;
+    struct sbf_geometry geometry = {record[0], record[1], record[2], record[3],
+                                    reader->filter->settings.window ? SBF_AGE_BITS : 0};
+    const unsigned char *at = record + 4;
+    uint32_t spill = (uint32_t)sbf_take(&at, 4);
+    if (!is_possible(geometry, *start, spill))
+        return SBF_FAIL_CORRUPT(reader->error,
+                                "a part has depth %d, %d home bits, %d slots of %d bits and a "
+                                "spill of %" PRIu32,
+                                geometry.depth, geometry.home_bits, geometry.slots, geometry.width,
+                                spill);
+    struct sbf_part *part = NULL;
+    status = check_claim(reader, parts, geometry, spill);
+    if (!status)
+        status = sbf_read_bits(reader, sbf_block_size(geometry), &block, &parts->bits_sum);
+    if (!status)
+        status = sbf_part_new(&part, sbf_table_of(reader->filter), geometry, *start, block,
+                              reader->error);
+    if (status)
+        return status;
+    list_of(parts)[parts->count++] = part;
+    parts->list.size += sizeof(struct sbf_part *);
+    parts->depth = geometry.depth > parts->depth ? geometry.depth : parts->depth;
+    *start = sbf_part_end(part);
+    part->spill.capacity = spill;
+    status = parse_totals(reader, part, at, record + sizeof record - SBF_CHECKSUM);
+    return status ? status
+                  : sbf_read_bits(reader, sbf_spill_size(part), &part->spill.records,
+                                  &parts->bits_sum);
+}
+
+/* On success the parts are the table's. */
+static int enter_parts(struct sbf_reader *reader, struct parts *parts)
+{
+    struct sbf_table *table = sbf_table_of(reader->filter);
+    if (sbf_table_check_depth(parts->depth, parts->count, NULL) != 0)
+        return SBF_FAIL_CORRUPT(reader->error, "its %zu parts go %" PRIu32 " deep", parts->count,
+                                parts->depth);
+    int status = sbf_table_check_room(table, 0, parts->bytes + sbf_directory_bytes(parts->depth),
+                                      reader->error);
+    if (!status)
+        status = sbf_table_deepen(table, parts->depth, reader->error);
+    while (!status && parts->count)
+        sbf_table_enter(table, list_of(parts)[--parts->count]);
+    return status;
+}
+
+static int read_trailer(struct sbf_reader *reader, uint64_t bits_sum)
+{
+    struct sbf_table *table = sbf_table_of(reader->filter);
+    const struct sbf_settings *settings = &table->handle.settings;
+    unsigned char trailer[SBF_TABLE_TRAILER];
+    int status = sbf_read_section(reader, trailer, sizeof trailer, "time");
+    if (status)
+        return status;
+    const unsigned char *at = trailer;
+    uint64_t has_time = sbf_take(&at, 8), time = sbf_take(&at, 8);
+    if (reader->verify && sbf_take(&at, SBF_CHECKSUM) != bits_sum)
+        return sbf_fail_damaged(reader, "bits");
+    if (has_time > (settings->window != 0) || (time && !has_time))
+        return SBF_FAIL_CORRUPT(reader->error, "it has a time that it cannot have");
+    const double rounding = 1 + 1e-9;
+    if (sbf_table_allowance(table) > settings->epsilon * rounding)
+        return SBF_FAIL_CORRUPT(reader->error, "its parts' rates do not fit in epsilon %g",
+                                settings->epsilon);
+    table->clock = has_time ? sbf_clock_at(time, settings->window) : sbf_clock_unset();
+    SBF_EACH_PART (part, table) {
+        sbf_part_follow(part, &table->clock);
+        if (reader->verify && !sbf_spill_recount(part))
+            return SBF_FAIL_CORRUPT(reader->error, "a spill has an impossible record");
+    }
+    return 0;
+}
+
+int sbf_table_read(struct sbf_reader *reader)
+{
+    int status = read_start(reader);
+    if (status)
+        return status;
+    struct sbf_table *table = sbf_table_of(reader->filter);
+    struct parts parts = {.bits_sum = reader->sum};
+    uint64_t start = 0;
+    do
+        status = read_part(reader, &parts, &start);
+    while (!status && start);
+    if (!status)
+        status = enter_parts(reader, &parts);
+    while (parts.count)
+        sbf_part_free(table, list_of(&parts)[--parts.count]);
+    sbf_buffer_release(&parts.list, sbf_allocator_of(table));
+    return status ? status : read_trailer(reader, parts.bits_sum);
+}

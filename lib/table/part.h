@@ -1,0 +1,205 @@
+/* A part: the buckets for one range of digests, and how its slots are read and written.
+ *
+ * A slot's *code* is handled as a 64-bit number that starts at its top bit: the home's lowest bit,
+ * the digest's next bits, a 1 that marks their end, and zeros. Its first 16 bits are its *head*,
+ * and a head of 0 is an empty slot. The rest and the entry's age are its *tail*. All the heads come
+ * first and all the tails after them, so most absent keys never touch a tail. */
+#ifndef SBF_TABLE_PART_H
+#define SBF_TABLE_PART_H
+
+#include "base/fields.h"
+#include "table/geometry.h"
+
+/* The entries that are not in buckets; spill.h has its calls. */
+struct sbf_spill {
+    unsigned char *records;
+    uint32_t capacity; /* 0, or a power of two */
+    uint32_t taken;    /* the records that are in use or have been */
+    uint32_t live;     /* those that are */
+};
+
+struct sbf_part {
+    /* What a lookup or an add needs comes first, in one cache line. */
+    unsigned char *heads, *tails;
+    uint32_t home_mask;
+    uint32_t entries; /* in slots and in the spill */
+    uint32_t limit;   /* at which it grows */
+    uint8_t home_shift, head_stride, tail_stride, tail_bits;
+    struct sbf_geometry geometry;
+    /* The age that a new entry gets, which may be too large to store, and the lowest that has not
+     * expired. Ages rise with time. Both are 0 without a window. */
+    uint8_t newest_age, oldest_age;
+    /* Its share of the table's count. It may be negative, since a part that is cut in two gives
+     * each half one half of it. */
+    int64_t keys;
+
+    uint64_t start; /* the high half of the first digest in its range */
+    struct sbf_spill spill;
+    /* These rates are shares of its range. What it covers is `surplus` more than if all its entries
+     * had the full length. Halves inherit that too, so only the sum over all parts is exact. */
+    double allowance, surplus;
+    double mark_share;     /* what an entry covers for each unit of its mark */
+    double collision_rate; /* what each entry adds through the hash's own width */
+    uint64_t swept_at;     /* the tick from which its ages are counted */
+    uint32_t by_age[SBF_AGES];
+};
+
+/* An entry as its part has it. Only the spill has entries that count more than once. */
+struct sbf_item {
+    uint64_t code;
+    uint32_t home, age, count;
+};
+
+SBF_INLINE uint32_t sbf_home_of(const struct sbf_part *part, uint64_t high)
+{
+    return (uint32_t)(high >> part->home_shift) & part->home_mask;
+}
+
+/* A digest's bits, aligned as a code's are. */
+SBF_INLINE uint64_t sbf_aligned(const struct sbf_part *part, scalebloom_digest digest)
+{
+    return digest.high << (63 - part->home_shift) | digest.low >> (part->home_shift + 1);
+}
+
+/* The first 16 of those. */
+SBF_INLINE uint16_t sbf_aligned_head(const struct sbf_part *part, scalebloom_digest digest)
+{
+    return (uint16_t)(digest.high >> (part->home_shift - (SBF_HEAD_BITS - 1)));
+}
+
+/* The code that keeps this many of the aligned bits after the home's. */
+SBF_INLINE uint64_t sbf_code_of(uint64_t aligned, uint32_t bits)
+{
+    uint64_t mark = UINT64_C(1) << (64 - SBF_MARK_BITS - bits);
+    return (aligned | mark) & -mark;
+}
+
+SBF_INLINE uint64_t sbf_full_code(const struct sbf_part *part, uint64_t aligned)
+{
+    return sbf_code_of(aligned, part->geometry.width - (uint32_t)SBF_MARK_BITS);
+}
+
+/* A shorter entry has a higher mark. */
+SBF_INLINE uint64_t sbf_mark_of(uint64_t code)
+{
+    return code & -code;
+}
+
+/* Whether the bits above the code's mark are the key's. */
+SBF_INLINE bool sbf_covers(uint64_t code, uint64_t aligned)
+{
+    return ((code ^ aligned) & (code ^ -code)) == 0;
+}
+
+SBF_INLINE uint16_t sbf_head_of(uint64_t code)
+{
+    return (uint16_t)(code >> (64 - SBF_HEAD_BITS));
+}
+
+SBF_INLINE uint64_t sbf_tail_of(struct sbf_geometry geometry, uint64_t code, uint32_t age)
+{
+    return (code & UINT64_MAX >> SBF_HEAD_BITS) >> (64 - geometry.width) << geometry.age_bits | age;
+}
+
+SBF_INLINE uint64_t sbf_join(struct sbf_geometry geometry, uint16_t head, uint64_t tail)
+{
+    return (uint64_t)head << (64 - SBF_HEAD_BITS) | tail >> geometry.age_bits
+                                                                << (64 - geometry.width);
+}
+
+SBF_INLINE uint32_t sbf_age_of(struct sbf_geometry geometry, uint64_t tail)
+{
+    return (uint32_t)tail & ((1U << geometry.age_bits) - 1);
+}
+
+SBF_INLINE unsigned char *sbf_heads_at(const struct sbf_part *part, uint32_t bucket)
+{
+    return part->heads + (size_t)bucket * part->head_stride;
+}
+
+SBF_INLINE unsigned char *sbf_tails_at(const struct sbf_part *part, uint32_t bucket)
+{
+    return part->tails + (size_t)bucket * part->tail_stride;
+}
+
+/* A slot past a bucket's last is one of the next bucket's. */
+SBF_INLINE uint16_t sbf_read_head(const unsigned char *heads, uint32_t slot)
+{
+    uint16_t head;
+    memcpy(&head, heads + slot * sizeof head, sizeof head);
+    return le16toh(head);
+}
+
+SBF_INLINE void sbf_write_head(unsigned char *heads, uint32_t slot, uint16_t head)
+{
+    head = htole16(head);
+    memcpy(heads + slot * sizeof head, &head, sizeof head);
+}
+
+SBF_INLINE uint64_t sbf_read_bits_at(const unsigned char *bytes, uint32_t offset, uint32_t bits)
+{
+    return le64toh(sbf_word_at(bytes + offset / 8)) >> offset % 8 & ((UINT64_C(1) << bits) - 1);
+}
+
+/* Where the tail of a slot of a home's two buckets starts, in bits from the first bucket's. */
+SBF_INLINE uint32_t sbf_tail_offset(const struct sbf_part *part, uint32_t slot)
+{
+    uint32_t slots = part->geometry.slots;
+    uint32_t padding = part->tail_stride * 8U - slots * part->tail_bits;
+    return slot * part->tail_bits + (padding & -(uint32_t)(slot >= slots));
+}
+
+SBF_INLINE uint64_t sbf_read_tail(const struct sbf_part *part, uint32_t home, uint32_t slot)
+{
+    return sbf_read_bits_at(sbf_tails_at(part, home), sbf_tail_offset(part, slot), part->tail_bits);
+}
+
+/* Flips these bits of a tail. An empty slot's tail is 0, so this also fills one. */
+SBF_INLINE void sbf_flip_tail(struct sbf_part *part, uint32_t home, uint32_t slot, uint64_t bits)
+{
+    uint32_t offset = sbf_tail_offset(part, slot);
+    unsigned char *at = sbf_tails_at(part, home) + offset / 8;
+    uint64_t word = sbf_word_at(at) ^ htole64(bits << offset % 8);
+    memcpy(at, &word, sizeof word);
+}
+
+SBF_INLINE struct sbf_item sbf_read_slot(const struct sbf_part *part, uint32_t home, uint32_t slot)
+{
+    uint64_t tail = part->tail_bits ? sbf_read_tail(part, home, slot) : 0;
+    uint16_t head = sbf_read_head(sbf_heads_at(part, home), slot);
+    return (struct sbf_item){sbf_join(part->geometry, head, tail), home,
+                             sbf_age_of(part->geometry, tail), 1};
+}
+
+/* Buckets fill from their first slot, so the last says whether one is full. */
+SBF_INLINE bool sbf_bucket_full(const struct sbf_part *part, uint32_t bucket)
+{
+    return sbf_read_head(sbf_heads_at(part, bucket), part->geometry.slots - 1U) != 0;
+}
+
+/* Sets the geometry and what follows from it, for buckets that lie in this block. */
+void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsigned char *block);
+
+/* The share of the part's range that an entry with this code covers. */
+double sbf_coverage(const struct sbf_part *part, uint64_t code);
+
+/* The same for several entries, given the sum of their marks. */
+double sbf_coverage_of(const struct sbf_part *part, double marks, uint32_t entries);
+
+double sbf_part_covered(const struct sbf_part *part);
+void sbf_part_set_covered(struct sbf_part *part, double covered);
+
+/* Counts copies of an entry that have come, or with a negative `change` gone, in the part's totals,
+ * all but `keys`. */
+SBF_INLINE void sbf_part_count(struct sbf_part *part, struct sbf_item item, int change)
+{
+    part->entries += (uint32_t)change;
+    if (part->geometry.age_bits)
+        part->by_age[item.age] += (uint32_t)change;
+    int64_t beyond_full = (int64_t)(sbf_mark_of(item.code) - sbf_full_code(part, 0));
+    part->surplus += change * (double)beyond_full * part->mark_share;
+}
+
+uint32_t sbf_part_live_entries(const struct sbf_part *part);
+
+#endif
