@@ -19,13 +19,6 @@ static inline void sbf_pause(void)
 #endif
 }
 
-/* Fetches the line that lies some way from an address, which need not be valid. */
-SBF_INLINE void sbf_prefetch_near(const void *address, ptrdiff_t distance)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave its object */
-    __builtin_prefetch((const void *)((uintptr_t)address + (uintptr_t)distance));
-}
-
 static inline uint64_t sbf_round_up(uint64_t value, uint64_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

@@ -18,7 +18,7 @@ struct scalebloom {
     bool read_only;
     bool mapped; /* `borrowed` is a mapping, which is ours to unmap */
     /* For lack of memory, the kind has done other than the same calls would do on a second run. */
-    bool improvised;
+    bool outruns_journal;
     uint32_t format; /* that it was read from */
     /* The native bytes that its contents lie in, if it has no memory of its own for them. */
     const void *borrowed;

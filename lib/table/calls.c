@@ -34,40 +34,18 @@ void sbf_table_choose_calls(struct sbf_table *table)
     filter->add = filter->lock ? add_under_lock : table->kernel->add;
 }
 
-/* Most of a change is hashing and waiting for memory, and threads do both before they take their
- * turn. A part may have moved by then, which only makes its fetch useless. */
-static void lock_for_run(const struct sbf_table *table, struct sbf_run *run)
+/* Threads hash side by side, and so the caller's hasher never runs under the lock. */
+static void lock_for_run(const scalebloom *filter, struct sbf_run *run, bool writing)
 {
-    struct sbf_lock *lock = table->handle.lock;
-    if (!lock)
-        return;
-    const unsigned char *heads[SBF_RUN], *tails[SBF_RUN];
-    size_t count = sbf_run_hash(run, SBF_RUN);
-    sbf_lock_shared(lock);
-    bool tailed = table->directory[0]->tail_bits;
-    for (size_t i = 0; i < count; i++) {
-        const struct sbf_part *part = sbf_part_at(table, run->digests[i].high);
-        uint32_t second = sbf_home_of(part, run->digests[i].high) + 1;
-        heads[i] = sbf_heads_at(part, second);
-        tails[i] = sbf_tails_at(part, second);
-    }
-    size_t stride = table->directory[0]->head_stride;
-    sbf_unlock_shared(lock);
-    for (size_t i = 0; i < count; i++) {
-        sbf_prefetch_near(heads[i], -(ptrdiff_t)stride);
-        sbf_prefetch_near(heads[i], (ptrdiff_t)stride - 1);
-        if (tailed) {
-            sbf_prefetch_near(tails[i], -SBF_LINE / 4);
-            sbf_prefetch_near(tails[i], SBF_LINE * 3 / 4);
-        }
-    }
-    sbf_lock(lock);
+    if (filter->lock)
+        sbf_run_hash(run, SBF_RUN);
+    sbf_lock_take(filter->lock, writing);
 }
 
 int sbf_table_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
     bool unwanted[SBF_RUN];
-    lock_for_run(sbf_table_of(filter), run);
+    lock_for_run(filter, run, true);
     int status = sbf_table_of(filter)->kernel->add_run(filter, run, is_new ? is_new : unwanted);
     sbf_unlock(filter->lock);
     return status;
@@ -76,7 +54,7 @@ int sbf_table_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 int sbf_table_remove_run(scalebloom *filter, struct sbf_run *run, bool *removed)
 {
     bool unwanted[SBF_RUN];
-    lock_for_run(sbf_table_of(filter), run);
+    lock_for_run(filter, run, true);
     int status =
         sbf_table_of(filter)->kernel->remove_run(filter, run, removed ? removed : unwanted);
     sbf_unlock(filter->lock);
@@ -88,10 +66,7 @@ size_t sbf_table_has_run(const scalebloom *filter, struct sbf_run *run, bool *fo
 {
     (void)expect_hits;
     bool unwanted[SBF_RUN];
-    /* The caller's hasher is never run under the lock. */
-    if (filter->lock)
-        sbf_run_hash(run, SBF_RUN);
-    sbf_lock_shared(filter->lock);
+    lock_for_run(filter, run, false);
     size_t hits = sbf_table_of(filter)->kernel->has_run(filter, run, found ? found : unwanted);
     sbf_unlock_shared(filter->lock);
     return hits;

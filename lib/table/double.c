@@ -84,8 +84,7 @@ SBF_INLINE uint32_t sort_bucket(struct doubling *doubling, const struct sbf_part
             uint32_t shift = (uint32_t)(head >> (SBF_HEAD_BITS - 2)) * 8,
                      place = ends >> shift & UINT8_MAX;
             ends += usual << shift;
-            uint64_t tail =
-                tailed ? sbf_read_bits_at(tails, slot * old->tail_bits, old->tail_bits) : 0;
+            uint64_t tail = tailed ? sbf_tail_at(old, tails, slot * old->tail_bits) : 0;
             uint64_t code = sbf_join(old->geometry, head, tail) << 1;
             sbf_write_head(doubling->heads, place, sbf_head_of(code));
             if (tailed)

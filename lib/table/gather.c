@@ -1,7 +1,6 @@
 #include "table/gather.h"
 
 #include "base/error.h"
-#include "table/kernel/kernel.h"
 #include "table/resize.h"
 
 #include <inttypes.h>
@@ -34,21 +33,6 @@ int sbf_table_visit(const struct sbf_table *table, const struct sbf_clock *clock
         if (!status)
             status = sbf_part_visit(part, clock, visit, context);
     return status;
-}
-
-/* An entry that fills a head covers only entries with that head, so the kernel can find them. */
-struct sbf_cursor sbf_cursor_meeting(const struct sbf_table *table, const struct sbf_part *part,
-                                     uint32_t home, const struct sbf_entry *entry)
-{
-    if (entry->length + SBF_MARK_BITS < sbf_level(part->geometry) + SBF_HEAD_BITS)
-        return sbf_cursor_at(part, home);
-    /* The head's last bit may lie past the entry's end, so both of its values are tried. */
-    scalebloom_digest other = entry->prefix;
-    other.high ^= UINT64_C(1) << (part->home_shift - (SBF_HEAD_BITS - 1));
-    struct sbf_look look = table->kernel->look(part, entry->prefix);
-    return sbf_cursor_over(part, home,
-                           look.candidates | table->kernel->look(part, other).candidates,
-                           !look.empty || sbf_aligned_head(part, entry->prefix) <= 1);
 }
 
 uint32_t sbf_longest_entry(const struct sbf_table *a, const struct sbf_table *b)

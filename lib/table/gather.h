@@ -4,7 +4,7 @@
 #define SBF_TABLE_GATHER_H
 
 #include "table/entry.h"
-#include "table/table.h"
+#include "table/kernel/kernel.h"
 
 /* Fails with EMISMATCH unless both or neither are removable, and their windows are the same. */
 int sbf_tables_match(const struct sbf_table *a, const struct sbf_table *b, scalebloom_error *error);
@@ -16,15 +16,15 @@ int sbf_table_visit(const struct sbf_table *table, const struct sbf_clock *clock
                     sbf_visit_fn *visit, void *context);
 
 /* The part after this one that the entry reaches too, or NULL. */
-static inline struct sbf_part *sbf_next_part_under(const struct sbf_table *table,
-                                                   const struct sbf_part *part,
-                                                   const struct sbf_entry *entry)
+SBF_INLINE struct sbf_part *sbf_next_part_under(const struct sbf_table *table,
+                                                const struct sbf_part *part,
+                                                const struct sbf_entry *entry)
 {
     return sbf_part_end(part) - 1 < sbf_entry_end(entry) ? sbf_part_after(table, part) : NULL;
 }
 
 /* Whether `outer` stands for every digest that `inner` does. */
-static inline bool sbf_entry_covers(const struct sbf_entry *outer, const struct sbf_entry *inner)
+SBF_INLINE bool sbf_entry_covers(const struct sbf_entry *outer, const struct sbf_entry *inner)
 {
     uint64_t high = outer->prefix.high ^ inner->prefix.high,
              low = outer->prefix.low ^ inner->prefix.low;
@@ -34,9 +34,22 @@ static inline bool sbf_entry_covers(const struct sbf_entry *outer, const struct 
     return outer->length <= inner->length && outer->length <= shared;
 }
 
-/* A cursor over the entries of a home that may cover the entry or be covered by it. */
-struct sbf_cursor sbf_cursor_meeting(const struct sbf_table *table, const struct sbf_part *part,
-                                     uint32_t home, const struct sbf_entry *entry);
+/* A cursor over the entries of a home that may cover the entry or be covered by it. For one that
+ * fills a head, those are among the candidates that a kernel finds for its digest. */
+SBF_INLINE struct sbf_cursor sbf_cursor_meeting(const struct sbf_table *table,
+                                                const struct sbf_part *part, uint32_t home,
+                                                const struct sbf_entry *entry)
+{
+    /* Without tails a head's last bit is at most a mark, and says nothing of the digest. */
+    uint32_t head_length =
+        sbf_level(part->geometry) + SBF_HEAD_BITS - 1 - (part->geometry.width == SBF_HEAD_BITS);
+    if (entry->length < head_length)
+        return sbf_cursor_over(part, home, sbf_home_slots(part, home), true);
+    struct sbf_look look =
+        table->kernel->look(part, (scalebloom_digest){entry->prefix.low, entry->prefix.high});
+    return sbf_cursor_over(part, home, look.candidates,
+                           sbf_may_have_spilled(look, sbf_aligned_head(part, entry->prefix)));
+}
 
 /* The most digest bits that an entry of either table may have. */
 uint32_t sbf_longest_entry(const struct sbf_table *a, const struct sbf_table *b);

@@ -1,66 +1,65 @@
 #include "table/home.h"
 
-struct sbf_cursor sbf_cursor_at(const struct sbf_part *part, uint32_t home)
+/* Over a fixed number of heads, so that compilers make it a few vector instructions. A bucket
+ * serves two homes, which differ in their lowest bit. */
+SBF_INLINE uint32_t slots_among_8(const unsigned char *heads, uint32_t home)
 {
-    /* A bucket serves two homes, which differ in their lowest bit. */
-    const unsigned char *heads = sbf_heads_at(part, home);
-    sbf_slot_set slots = 0;
-    for (uint32_t slot = 2U * part->geometry.slots; slot--;) {
-        uint32_t head = sbf_read_head(heads, slot);
-        slots = slots << 2 | ((head != 0) & (head >> (SBF_HEAD_BITS - 1) == home % 2));
+    static const uint16_t slot_bits[] = {1,      1 << 2,  1 << 4,  1 << 6,
+                                         1 << 8, 1 << 10, 1 << 12, 1 << 14};
+    uint16_t eight[SBF_LENGTH(slot_bits)], slots = 0, lowest_bit = home % 2;
+    memcpy(eight, heads, sizeof eight);
+    for (size_t i = 0; i < SBF_LENGTH(eight); i++) {
+        uint16_t head = le16toh(eight[i]);
+        slots |=
+            slot_bits[i] & (uint16_t) - ((head != 0) & (head >> (SBF_HEAD_BITS - 1) == lowest_bit));
     }
-    return sbf_cursor_over(part, home, slots, true);
+    return slots;
 }
 
-SBF_INLINE uint32_t fill_of(const struct sbf_part *part, uint32_t bucket)
+sbf_slot_set sbf_home_slots(const struct sbf_part *part, uint32_t home)
 {
-    const unsigned char *heads = sbf_heads_at(part, bucket);
-    /* Over a fixed number of heads, so that compilers make it a few vector instructions. */
-    static const uint16_t yes_then_no[2 * SBF_MAX_SLOTS] = {1, 1, 1, 1, 1, 1, 1, 1,
-                                                            1, 1, 1, 1, 1, 1, 1, 1};
-    const uint16_t *in_bucket = yes_then_no + SBF_MAX_SLOTS - part->geometry.slots;
-    uint16_t all[SBF_MAX_SLOTS], fill = 0;
-    memcpy(all, heads, sizeof all);
-    for (size_t slot = 0; slot < SBF_MAX_SLOTS; slot++)
-        fill += (all[slot] != 0) & in_bucket[slot];
-    return fill;
+    sbf_slot_set slots = 0;
+    for (uint32_t offset = 0; offset < 64; offset += 16)
+        slots |= (uint64_t)slots_among_8(sbf_heads_at(part, home) + offset, home) << offset;
+    return slots & UINT64_MAX >> (64 - 2 * part->head_stride);
 }
 
-static uint32_t copies_in_slots(const struct sbf_part *part, struct sbf_item item)
+static uint32_t copies_in_slots(const struct sbf_part *part, uint32_t home, uint64_t code)
 {
-    const unsigned char *heads = sbf_heads_at(part, item.home);
     uint32_t copies = 0;
     for (uint32_t slot = 0; slot < 2U * part->geometry.slots; slot++)
-        if (sbf_read_head(heads, slot) == sbf_head_of(item.code))
-            copies += sbf_read_slot(part, item.home, slot).code == item.code;
+        copies += sbf_read_slot(part, home, slot).code == code;
     return copies;
 }
 
-uint32_t sbf_home_place(struct sbf_part *part, struct sbf_item item)
+uint32_t sbf_home_place(struct sbf_part *part, const struct sbf_item *item)
 {
-    uint32_t slots = part->geometry.slots;
-    uint32_t fills[2] = {fill_of(part, item.home), fill_of(part, item.home + 1)};
+    uint32_t slots = part->geometry.slots, home = item->home, left = item->count;
+    uint32_t in_first = sbf_bucket_fill(part, home), in_second = sbf_bucket_fill(part, home + 1);
     /* Single copies take any slot that is free, as they were paid for in the rate one by one. */
-    uint32_t copies = item.count > 1 ? copies_in_slots(part, item) : 0;
-    for (; item.count && copies < SBF_REPEATS_IN_SLOTS; item.count--, copies++) {
-        uint32_t second = fills[1] < fills[0];
-        if (fills[second] == slots || !sbf_head_of(item.code))
+    uint32_t copies = left > 1 ? copies_in_slots(part, home, item->code) : 0;
+    for (; left && copies < SBF_REPEATS_IN_SLOTS; left--, copies++) {
+        if (in_first + in_second == 2 * slots || !sbf_head_of(item->code))
             break;
-        uint32_t slot = second * slots + fills[second]++;
-        sbf_write_head(sbf_heads_at(part, item.home), slot, sbf_head_of(item.code));
+        uint32_t second = in_second < in_first, slot = sbf_emptier_slot(slots, in_first, in_second);
+        in_first += !second;
+        in_second += second;
+        sbf_write_head(sbf_heads_at(part, home), slot, sbf_head_of(item->code));
         if (part->tail_bits)
-            sbf_flip_tail(part, item.home, slot, sbf_tail_of(part->geometry, item.code, item.age));
+            sbf_flip_tail(part, home, slot, sbf_tail_of(part->geometry, item->code, item->age));
     }
-    return item.count;
+    return left;
 }
 
-int sbf_home_store(struct sbf_part *part, struct sbf_item item,
+int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
                    const scalebloom_allocator *allocator, scalebloom_error *error)
 {
-    uint32_t copies = item.count;
-    item.count = sbf_home_place(part, item);
-    int status = item.count ? sbf_spill_add(part, item, allocator, error) : 0;
-    sbf_part_count(part, item, (int)(copies - item.count) + (item.count && !status));
+    uint32_t left = sbf_home_place(part, item);
+    int status =
+        left ? sbf_spill_add(part, (struct sbf_item){item->code, item->home, item->age, left},
+                             allocator, error)
+             : 0;
+    sbf_part_count(part, *item, (int)(item->count - left) + (left && !status));
     return status;
 }
 
@@ -68,7 +67,7 @@ int sbf_home_store(struct sbf_part *part, struct sbf_item item,
 static bool unspill(struct sbf_part *part, uint32_t index, struct sbf_item item)
 {
     uint32_t before = item.count;
-    item.count = sbf_home_place(part, item);
+    item.count = sbf_home_place(part, &item);
     if (item.count == before)
         return false;
     sbf_spill_write(part, index, item);
@@ -96,9 +95,7 @@ static bool unspill_one(struct sbf_part *part, uint32_t home)
     return false;
 }
 
-/* A full bucket has lost an entry. Either of its two homes may have spilled for lack of that slot.
- */
-static void refill(struct sbf_part *part, uint32_t bucket)
+void sbf_bucket_refill(struct sbf_part *part, uint32_t bucket)
 {
     if (bucket > 0 && sbf_bucket_full(part, bucket - 1) && unspill_one(part, bucket - 1))
         return;
@@ -106,30 +103,28 @@ static void refill(struct sbf_part *part, uint32_t bucket)
         unspill_one(part, bucket);
 }
 
-void sbf_home_update(struct sbf_part *part, const struct sbf_cursor *cursor, struct sbf_item item)
+void sbf_home_update(struct sbf_part *part, uint32_t position, uint32_t old_age,
+                     const struct sbf_item *item)
 {
-    if (cursor->in_spill)
-        sbf_spill_write(part, cursor->search.index, item);
-    else if (item.age != cursor->item.age)
-        sbf_flip_tail(part, item.home, cursor->slot, item.age ^ cursor->item.age);
-    part->by_age[cursor->item.age]--;
-    part->by_age[item.age]++;
+    if (position >= SBF_IN_SPILL)
+        sbf_spill_write(part, position - SBF_IN_SPILL, *item);
+    else
+        sbf_flip_tail(part, item->home, position, item->age ^ old_age);
+    part->by_age[old_age]--;
+    part->by_age[item->age]++;
 }
 
-void sbf_home_delete(struct sbf_part *part, const struct sbf_cursor *cursor)
+void sbf_home_delete(struct sbf_part *part, uint32_t position, const struct sbf_item *item)
 {
-    struct sbf_item item = cursor->item;
-    sbf_part_count(part, item, -1);
-    if (cursor->in_spill) {
-        item.count = 0;
-        sbf_spill_write(part, cursor->search.index, item);
+    sbf_part_count(part, *item, -1);
+    if (position >= SBF_IN_SPILL) {
+        sbf_spill_write(part, position - SBF_IN_SPILL, (struct sbf_item){0});
         return;
     }
     /* The bucket's last entry takes the slot. */
-    uint32_t slots = part->geometry.slots, second = cursor->slot >= slots;
-    uint32_t bucket = item.home + second, slot = cursor->slot - second * slots;
-    uint32_t last = fill_of(part, bucket);
-    last = last > slot ? last - 1 : slot;
+    uint32_t slots = part->geometry.slots, second = position >= slots;
+    uint32_t bucket = item->home + second, slot = position - second * slots;
+    uint32_t last = sbf_bucket_fill(part, bucket) - 1;
     unsigned char *heads = sbf_heads_at(part, bucket);
     sbf_write_head(heads, slot, sbf_read_head(heads, last));
     sbf_write_head(heads, last, 0);
@@ -138,6 +133,6 @@ void sbf_home_delete(struct sbf_part *part, const struct sbf_cursor *cursor)
         sbf_flip_tail(part, bucket, slot, sbf_read_tail(part, bucket, slot) ^ moved);
         sbf_flip_tail(part, bucket, last, moved);
     }
-    if (last + 1 == slots && part->spill.live)
-        refill(part, bucket);
+    if (last + 1 == slots)
+        sbf_bucket_refill(part, bucket);
 }

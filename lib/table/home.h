@@ -19,15 +19,19 @@ SBF_INLINE uint32_t sbf_first_slot(sbf_slot_set slots)
     return (uint32_t)__builtin_ctzll(slots) / 2;
 }
 
-/* The first empty slot of the emptier bucket, given that there is one. */
+/* The next slot of the emptier of two buckets that have this many entries. It uses a mask because
+ * compilers turn a choice into a branch, which would be a guess. */
+SBF_INLINE uint32_t sbf_emptier_slot(uint32_t slots, uint32_t in_first, uint32_t in_second)
+{
+    return in_first + ((slots + in_second - in_first) & -(uint32_t)(in_second < in_first));
+}
+
+/* The same from the set of empty slots, given that there is one. */
 SBF_INLINE uint32_t sbf_free_slot(const struct sbf_part *part, sbf_slot_set empty)
 {
     uint64_t past_bucket = UINT64_C(1) << part->head_stride;
-    uint32_t in_first = sbf_first_slot(empty | past_bucket);
-    uint32_t in_second = sbf_first_slot(empty >> part->head_stride | past_bucket);
-    /* With a mask, since compilers turn a choice into a branch, which would be a guess. */
-    uint32_t take_second = -(uint32_t)(in_second < in_first);
-    return in_first + ((part->geometry.slots + in_second - in_first) & take_second);
+    return sbf_emptier_slot(part->geometry.slots, sbf_first_slot(empty | past_bucket),
+                            sbf_first_slot(empty >> part->head_stride | past_bucket));
 }
 
 /* Whether the spill may have an entry for the key that the buckets do not have too. */
@@ -36,58 +40,70 @@ SBF_INLINE bool sbf_may_have_spilled(struct sbf_look look, uint16_t key_head)
     return !look.empty || !key_head;
 }
 
+/* An entry's position is its slot, or this plus the index of its record in the spill. */
+enum {
+    SBF_IN_SPILL = 2 * SBF_MAX_SLOTS
+};
+
+/* Goes through some slots of a home, and then maybe its records in the spill. */
 struct sbf_cursor {
     const struct sbf_part *part;
+    uint32_t home;
     sbf_slot_set slots; /* still to be visited */
     bool then_spill;
-    struct sbf_spill_search search;
-    /* The entry that it stands on, in `slot` or at the search's index. */
-    struct sbf_item item;
-    bool in_spill;
-    uint32_t slot;
+    uint32_t spill_steps, position;
 };
 
 SBF_INLINE struct sbf_cursor sbf_cursor_over(const struct sbf_part *part, uint32_t home,
                                              sbf_slot_set slots, bool then_spill)
 {
-    return (struct sbf_cursor){
-        .part = part, .slots = slots, .then_spill = then_spill, .search = {.home = home}};
+    return (struct sbf_cursor){part, home, slots, then_spill, 0, 0};
 }
 
-/* A cursor over all the home's entries, expired ones too. */
-struct sbf_cursor sbf_cursor_at(const struct sbf_part *part, uint32_t home);
-
-SBF_INLINE bool sbf_cursor_next(struct sbf_cursor *cursor)
+/* Gives the next entry, expired or not, and leaves its position in the cursor. */
+SBF_INLINE bool sbf_cursor_next(struct sbf_cursor *cursor, struct sbf_item *item)
 {
-    cursor->in_spill = !cursor->slots;
-    if (cursor->in_spill) {
-        /* Copies, so that the cursor can stay in registers. */
-        struct sbf_spill_search search = cursor->search;
-        struct sbf_item item = cursor->item;
-        bool found = cursor->then_spill && sbf_spill_next(cursor->part, &search, &item);
-        cursor->search = search;
-        cursor->item = item;
-        return found;
+    if (cursor->slots) {
+        cursor->position = sbf_first_slot(cursor->slots);
+        cursor->slots &= cursor->slots - 1;
+        *item = sbf_read_slot(cursor->part, cursor->home, cursor->position);
+        return true;
     }
-    cursor->slot = sbf_first_slot(cursor->slots);
-    cursor->slots &= cursor->slots - 1;
-    cursor->item = sbf_read_slot(cursor->part, cursor->search.home, cursor->slot);
+    if (!cursor->then_spill)
+        return false;
+    /* Copies go to the call, so that the cursor and the item can stay in registers. */
+    struct sbf_spill_search search = {cursor->home, cursor->spill_steps,
+                                      cursor->position - SBF_IN_SPILL};
+    struct sbf_item record;
+    if (!sbf_spill_next(cursor->part, &search, &record))
+        return false;
+    cursor->spill_steps = search.steps;
+    cursor->position = search.index + SBF_IN_SPILL;
+    *item = (struct sbf_item){record.code, cursor->home, record.age, record.count};
     return true;
 }
 
-/* Changes the age or the count of the cursor's entry. */
-void sbf_home_update(struct sbf_part *part, const struct sbf_cursor *cursor, struct sbf_item item);
+/* The slots that hold the home's entries. */
+sbf_slot_set sbf_home_slots(const struct sbf_part *part, uint32_t home);
 
-/* Deletes the cursor's entry. Other entries may move, so the cursor is of no more use. */
-void sbf_home_delete(struct sbf_part *part, const struct sbf_cursor *cursor);
+/* Gives the entry at a position the item's age and count. */
+void sbf_home_update(struct sbf_part *part, uint32_t position, uint32_t old_age,
+                     const struct sbf_item *item);
+
+/* Deletes the entry at a position. Other entries may move, so a cursor is of no more use. */
+void sbf_home_delete(struct sbf_part *part, uint32_t position, const struct sbf_item *item);
 
 /* Puts in the buckets as many copies of the entry as may go there, and returns how many are left.
  * It alone leaves the totals to its caller. */
-uint32_t sbf_home_place(struct sbf_part *part, struct sbf_item item);
+uint32_t sbf_home_place(struct sbf_part *part, const struct sbf_item *item);
 
 /* The same, with the rest put in the spill. It fails only for lack of memory. */
-int sbf_home_store(struct sbf_part *part, struct sbf_item item,
+int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
                    const scalebloom_allocator *allocator, scalebloom_error *error);
+
+/* A full bucket has lost an entry. Either of its two homes may have spilled for lack of that slot.
+ */
+void sbf_bucket_refill(struct sbf_part *part, uint32_t bucket);
 
 /* Moves into the buckets whatever in the spill now has room there. */
 void sbf_part_unspill(struct sbf_part *part, const scalebloom_allocator *allocator);

@@ -24,9 +24,9 @@ static int keep_if_covered(void *context, const struct sbf_entry *entry)
         sbf_cursor_meeting(pass->other, part, sbf_home_of(part, entry->prefix.high), entry);
     /* It lasts for as long as it and some entry that covers it both do. */
     uint32_t freshest = UINT32_MAX;
-    while (sbf_cursor_next(&cursor)) {
-        struct sbf_entry outer = sbf_entry_of(part, cursor.item, ages.newest);
-        if (cursor.item.age >= ages.oldest && sbf_entry_covers(&outer, entry) &&
+    for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
+        struct sbf_entry outer = sbf_entry_of(part, item, ages.newest);
+        if (item.age >= ages.oldest && sbf_entry_covers(&outer, entry) &&
             (pass->takes_equals || outer.length < entry->length) && outer.ticks_old < freshest)
             freshest = outer.ticks_old;
     }

@@ -37,7 +37,7 @@ static int store(struct sbf_table *table, struct sbf_part *part, scalebloom_dige
     }
     struct sbf_item item = {sbf_full_code(part, sbf_aligned(part, digest)),
                             sbf_home_of(part, digest.high), part->newest_age, 1};
-    int status = may_take_slot && sbf_home_place(part, item) == 0 ? 0 : spill(table, part, item);
+    int status = may_take_slot && sbf_home_place(part, &item) == 0 ? 0 : spill(table, part, item);
     if (status)
         return status;
     sbf_part_count(part, item, 1);
@@ -53,12 +53,11 @@ static int add_in_window(struct sbf_table *table, struct sbf_part *part, scalebl
     uint64_t aligned = sbf_aligned(part, digest), own = sbf_full_code(part, aligned);
     struct sbf_cursor cursor = cursor_for(part, digest, look);
     bool held = false, renewed = false;
-    while (sbf_cursor_next(&cursor)) {
-        struct sbf_item item = cursor.item;
+    for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
         held |= sbf_covers(item.code, aligned) && item.age >= part->oldest_age;
         if (item.code == own && !renewed && part->newest_age < SBF_AGES) {
-            item.age = part->newest_age;
-            sbf_home_update(part, &cursor, item);
+            sbf_home_update(part, cursor.position, item.age,
+                            &(struct sbf_item){own, item.home, part->newest_age, 1});
             renewed = true;
         }
     }
@@ -81,12 +80,13 @@ static int add_counting(struct sbf_table *table, struct sbf_part *part, scaleblo
     struct sbf_cursor cursor = cursor_for(part, digest, look);
     bool held = false;
     uint32_t copies = 0;
-    while (sbf_cursor_next(&cursor)) {
-        struct sbf_item item = cursor.item;
+    for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
         held |= sbf_covers(item.code, aligned);
-        copies += item.code == own && !cursor.in_spill;
-        if (item.code == own && cursor.in_spill && item.count++ < SBF_MAX_RECORD_COUNT) {
-            sbf_home_update(part, &cursor, item);
+        bool in_spill = cursor.position >= SBF_IN_SPILL;
+        copies += item.code == own && !in_spill;
+        if (item.code == own && in_spill && item.count < SBF_MAX_RECORD_COUNT) {
+            sbf_home_update(part, cursor.position, 0,
+                            &(struct sbf_item){own, item.home, 0, item.count + 1});
             part->keys++;
             return 0;
         }
@@ -116,21 +116,24 @@ int sbf_key_add(struct sbf_table *table, struct sbf_part *part, scalebloom_diges
 int sbf_key_remove(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
                    struct sbf_look look)
 {
-    uint64_t aligned = sbf_aligned(part, digest), lowest_mark = UINT64_MAX;
-    struct sbf_cursor cursor = cursor_for(part, digest, look), longest = cursor;
-    while (sbf_cursor_next(&cursor)) {
-        if (sbf_covers(cursor.item.code, aligned) && sbf_mark_of(cursor.item.code) <= lowest_mark) {
-            lowest_mark = sbf_mark_of(cursor.item.code);
-            longest = cursor;
+    uint64_t aligned = sbf_aligned(part, digest), code = 0;
+    uint32_t position = 0, count = 0;
+    struct sbf_cursor cursor = cursor_for(part, digest, look);
+    for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
+        if (sbf_covers(item.code, aligned) &&
+            (!count || sbf_mark_of(item.code) <= sbf_mark_of(code))) {
+            code = item.code;
+            count = item.count;
+            position = cursor.position;
         }
     }
-    if (lowest_mark == UINT64_MAX)
+    if (!count)
         return 0;
-    struct sbf_item item = longest.item;
-    if (--item.count)
-        sbf_home_update(part, &longest, item);
+    struct sbf_item longest = {code, cursor.home, 0, count - 1};
+    if (longest.count)
+        sbf_home_update(part, position, 0, &longest);
     else
-        sbf_home_delete(part, &longest);
+        sbf_home_delete(part, position, &longest);
     part->keys--;
     if (sbf_part_has_emptied(part))
         sbf_shrink(table, part);

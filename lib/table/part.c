@@ -8,6 +8,8 @@ void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsig
     part->head_stride = (uint8_t)sbf_head_stride(geometry);
     part->tail_stride = (uint8_t)sbf_tail_stride(geometry);
     part->tail_bits = (uint8_t)sbf_tail_bits(geometry);
+    part->tail_padding = (uint8_t)(part->tail_stride * 8 - geometry.slots * part->tail_bits);
+    part->tail_mask = (UINT64_C(1) << part->tail_bits) - 1;
     part->limit = sbf_entry_limit(geometry);
     /* A mark in the code's second bit stands for a whole home. */
     part->mark_share = 0x1p-62 / sbf_homes(geometry);

@@ -19,12 +19,14 @@ struct sbf_spill {
 };
 
 struct sbf_part {
-    /* What a lookup or an add needs comes first, in one cache line. */
+    /* What a lookup or an add needs comes first, in one cache line. Most follows from the geometry.
+     */
     unsigned char *heads, *tails;
     uint32_t home_mask;
     uint32_t entries; /* in slots and in the spill */
     uint32_t limit;   /* at which it grows */
     uint8_t home_shift, head_stride, tail_stride, tail_bits;
+    uint8_t tail_padding; /* the bits that fill up the last byte of a bucket's tails */
     struct sbf_geometry geometry;
     /* The age that a new entry gets, which may be too large to store, and the lowest that has not
      * expired. Ages rise with time. Both are 0 without a window. */
@@ -32,6 +34,7 @@ struct sbf_part {
     /* Its share of the table's count. It may be negative, since a part that is cut in two gives
      * each half one half of it. */
     int64_t keys;
+    uint64_t tail_mask;
 
     uint64_t start; /* the high half of the first digest in its range */
     struct sbf_spill spill;
@@ -136,22 +139,23 @@ SBF_INLINE void sbf_write_head(unsigned char *heads, uint32_t slot, uint16_t hea
     memcpy(heads + slot * sizeof head, &head, sizeof head);
 }
 
-SBF_INLINE uint64_t sbf_read_bits_at(const unsigned char *bytes, uint32_t offset, uint32_t bits)
+/* The tail that starts this many bits on from a bucket's first. */
+SBF_INLINE uint64_t sbf_tail_at(const struct sbf_part *part, const unsigned char *tails,
+                                uint32_t offset)
 {
-    return le64toh(sbf_word_at(bytes + offset / 8)) >> offset % 8 & ((UINT64_C(1) << bits) - 1);
+    return le64toh(sbf_word_at(tails + offset / 8)) >> offset % 8 & part->tail_mask;
 }
 
 /* Where the tail of a slot of a home's two buckets starts, in bits from the first bucket's. */
 SBF_INLINE uint32_t sbf_tail_offset(const struct sbf_part *part, uint32_t slot)
 {
-    uint32_t slots = part->geometry.slots;
-    uint32_t padding = part->tail_stride * 8U - slots * part->tail_bits;
-    return slot * part->tail_bits + (padding & -(uint32_t)(slot >= slots));
+    return slot * part->tail_bits +
+           (part->tail_padding & -(uint32_t)(slot >= part->geometry.slots));
 }
 
 SBF_INLINE uint64_t sbf_read_tail(const struct sbf_part *part, uint32_t home, uint32_t slot)
 {
-    return sbf_read_bits_at(sbf_tails_at(part, home), sbf_tail_offset(part, slot), part->tail_bits);
+    return sbf_tail_at(part, sbf_tails_at(part, home), sbf_tail_offset(part, slot));
 }
 
 /* Flips these bits of a tail. An empty slot's tail is 0, so this also fills one. */
@@ -175,6 +179,20 @@ SBF_INLINE struct sbf_item sbf_read_slot(const struct sbf_part *part, uint32_t h
 SBF_INLINE bool sbf_bucket_full(const struct sbf_part *part, uint32_t bucket)
 {
     return sbf_read_head(sbf_heads_at(part, bucket), part->geometry.slots - 1U) != 0;
+}
+
+SBF_INLINE uint32_t sbf_bucket_fill(const struct sbf_part *part, uint32_t bucket)
+{
+    const unsigned char *heads = sbf_heads_at(part, bucket);
+    /* Over a fixed number of heads, so that compilers make it a few vector instructions. */
+    static const uint16_t yes_then_no[2 * SBF_MAX_SLOTS] = {1, 1, 1, 1, 1, 1, 1, 1,
+                                                            1, 1, 1, 1, 1, 1, 1, 1};
+    const uint16_t *in_bucket = yes_then_no + SBF_MAX_SLOTS - part->geometry.slots;
+    uint16_t all[SBF_MAX_SLOTS], fill = 0;
+    memcpy(all, heads, sizeof all);
+    for (size_t slot = 0; slot < SBF_MAX_SLOTS; slot++)
+        fill += (all[slot] != 0) & in_bucket[slot];
+    return fill;
 }
 
 /* Sets the geometry and what follows from it, for buckets that lie in this block. */

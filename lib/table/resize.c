@@ -6,7 +6,7 @@
 /* A full part is swept, not grown, if at least one entry in this many has expired. Waiting for more
  * would take more memory, and for fewer more sweeps. */
 enum {
-    SWEEP_ONE_IN = 12
+    SWEEP_ONE_IN = 10
 };
 
 static struct sbf_demand demand_of(const struct sbf_table *table, const struct sbf_part *part,
@@ -129,7 +129,7 @@ void sbf_shrink(struct sbf_table *table, struct sbf_part *part)
         move.to->keys = part->keys;
         move.to->allowance = demand.left + move.covered;
     }
-    table->handle.improvised |=
+    table->handle.outruns_journal |=
         replace(table, part, (struct sbf_part *[]){move.to, NULL}, status, NULL) != 0;
 }
 
@@ -166,6 +166,6 @@ int sbf_make_room(struct sbf_table *table, struct sbf_part *part, scalebloom_err
     if (!status || !expired)
         return status;
     sbf_part_sweep(part, table);
-    table->handle.improvised = true;
+    table->handle.outruns_journal = true;
     return 0;
 }

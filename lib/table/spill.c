@@ -32,7 +32,7 @@ SBF_INLINE struct sbf_item item_at(const struct sbf_part *part, uint32_t index)
     uint64_t tail = (uint8_t)(word >> SBF_RECORD_TAIL_SHIFT);
     if (part->tail_bits > SBF_RECORD_TAIL_BITS)
         tail |= le64toh(sbf_word_at(record_at(part, index) + sizeof word)) << SBF_RECORD_TAIL_BITS;
-    tail &= (UINT64_C(1) << part->tail_bits) - 1;
+    tail &= part->tail_mask;
     return (struct sbf_item){sbf_join(part->geometry, (uint16_t)word, tail), home_in(word),
                              sbf_age_of(part->geometry, tail),
                              (uint32_t)(word >> SBF_RECORD_COUNT_SHIFT)};

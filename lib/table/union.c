@@ -10,21 +10,21 @@
 
 /* An entry makes another needless if it covers it for at least as long. In a removable table each
  * stands for an add of its own, and none is needless. */
-static bool supersedes(const struct sbf_entry *outer, const struct sbf_entry *inner)
+SBF_INLINE bool supersedes(const struct sbf_entry *outer, const struct sbf_entry *inner)
 {
     return sbf_entry_covers(outer, inner) && outer->ticks_old <= inner->ticks_old;
 }
 
 /* The part of an entry that lies in one home. */
-static struct sbf_entry piece_of(const struct sbf_entry *entry, const struct sbf_part *part,
-                                 uint32_t home)
+SBF_INLINE struct sbf_entry piece_of(const struct sbf_entry *entry, const struct sbf_part *part,
+                                     uint32_t home)
 {
-    struct sbf_entry piece = *entry;
-    if (piece.length < sbf_level(part->geometry)) {
-        piece.length = sbf_level(part->geometry);
-        piece.prefix.high = part->start | (uint64_t)home << part->home_shift;
-    }
-    return piece;
+    uint32_t level = sbf_level(part->geometry);
+    uint64_t high = entry->prefix.high | part->start | (uint64_t)home << part->home_shift;
+    return (struct sbf_entry){{entry->prefix.low, high},
+                              entry->length > level ? entry->length : level,
+                              entry->ticks_old,
+                              entry->count};
 }
 
 struct survey {
@@ -36,15 +36,16 @@ struct survey {
 };
 
 /* Tells whether we lack the piece. */
-static bool survey_piece(struct survey *survey, const struct sbf_part *part, uint32_t home,
-                         const struct sbf_entry *piece)
+SBF_INLINE bool survey_piece(struct survey *survey, const struct sbf_part *part, uint32_t home,
+                             const struct sbf_entry *piece)
 {
     double gain = sbf_entry_coverage(piece, 0);
     bool replaces = false;
     struct sbf_ages ages = sbf_ages_of(part, &survey->clock);
     struct sbf_cursor cursor = sbf_cursor_meeting(survey->ours, part, home, piece);
-    while (!sbf_is_removable(survey->ours) && sbf_cursor_next(&cursor)) {
-        struct sbf_entry own = sbf_entry_of(part, cursor.item, ages.newest);
+    for (struct sbf_item item;
+         !sbf_is_removable(survey->ours) && sbf_cursor_next(&cursor, &item);) {
+        struct sbf_entry own = sbf_entry_of(part, item, ages.newest);
         if (supersedes(&own, piece))
             return false;
         if (supersedes(piece, &own)) {
@@ -120,16 +121,17 @@ static int take_as_it_is(void *context, const struct sbf_entry *entry)
 }
 
 /* Deletes what the piece makes needless, and tells whether it is needed itself. */
-static bool make_way(struct sbf_table *table, struct sbf_part *part, uint32_t home,
-                     const struct sbf_entry *piece)
+SBF_INLINE bool make_way(struct sbf_table *table, struct sbf_part *part, uint32_t home,
+                         const struct sbf_entry *piece)
 {
     struct sbf_cursor cursor = sbf_cursor_meeting(table, part, home, piece);
-    while (sbf_cursor_next(&cursor)) {
-        struct sbf_entry own = sbf_entry_of(part, cursor.item, part->newest_age);
+    for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
+        struct sbf_entry own = sbf_entry_of(part, item, part->newest_age);
         if (supersedes(&own, piece))
             return false;
         if (supersedes(piece, &own)) {
-            sbf_home_delete(part, &cursor);
+            sbf_home_delete(part, cursor.position,
+                            &(struct sbf_item){item.code, home, item.age, 1});
             part->keys--;
             cursor = sbf_cursor_meeting(table, part, home, piece);
         }
@@ -151,7 +153,7 @@ static int take_unless_held(void *context, const struct sbf_entry *entry)
             struct sbf_entry piece = sbf_entry_of(part, item, part->newest_age);
             if (!make_way(table, part, home, &piece))
                 continue;
-            status = sbf_home_store(part, item, sbf_allocator_of(table), gathering->error);
+            status = sbf_home_store(part, &item, sbf_allocator_of(table), gathering->error);
             part->keys += !counted;
             counted = true;
         }

@@ -58,12 +58,13 @@ static void store_spill_again(struct sbf_part *part, unsigned char *fresh,
             __builtin_prefetch(sbf_tails_at(part, items[i].home + 2));
         }
         for (size_t i = 0; i < count; i++) {
-            struct sbf_item item = items[i];
-            item.count = sbf_home_place(part, item);
-            if (item.count)
-                sbf_spill_insert(part, item);
-            if (items[i].count > 1)
-                sbf_part_count(part, item, (int)(items[i].count - item.count) - !item.count);
+            struct sbf_item *item = &items[i];
+            uint32_t before = item->count;
+            item->count = sbf_home_place(part, item);
+            if (item->count)
+                sbf_spill_insert(part, *item);
+            if (before > 1)
+                sbf_part_count(part, *item, (int)(before - item->count) - !item->count);
         }
     }
     sbf_spill_release(&old, allocator);

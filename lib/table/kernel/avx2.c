@@ -19,9 +19,9 @@ SBF_INLINE KERNEL_TARGET void store16(unsigned char *address, heads16 heads)
     _mm256_storeu_si256((void *)address, heads);
 }
 
-SBF_INLINE KERNEL_TARGET heads16 only(heads16 answers, uint16_t head)
+SBF_INLINE KERNEL_TARGET heads16 flip_where(heads16 heads, heads16 answers, uint16_t bits)
 {
-    return _mm256_and_si256(answers, _mm256_set1_epi16((short)head));
+    return _mm256_xor_si256(heads, _mm256_and_si256(answers, _mm256_set1_epi16((short)bits)));
 }
 
 SBF_INLINE KERNEL_TARGET heads16 vacant(heads16 heads)

@@ -22,6 +22,8 @@ BODY void fetch(struct pipeline *pipeline, size_t i)
     __builtin_prefetch(place.heads + (size_t)2 * place.part->head_stride - 1);
     if (pipeline->wants_tails && place.part->tail_bits)
         prefetch_tails(&place);
+    else if (place.part->tail_bits == SBF_AGE_BITS)
+        __builtin_prefetch(sbf_tails_at(place.part, place.home + 1));
 }
 
 /* Starts at key `first`, as at the beginning of a run and after a part has been rebuilt. */
@@ -55,6 +57,10 @@ BODY bool look_up_heads(const struct place *place, bool *found, sbf_slot_set *ca
         return !any_vacant(&scan) | !place->key_head;
     }
     *candidates = slots_of(scan.covering, scan.second);
+    if (first_is_live(place, *candidates)) {
+        *found = true;
+        return false;
+    }
     const unsigned char *tail =
         sbf_tails_at(part, place->home) + sbf_tail_offset(part, sbf_first_slot(*candidates)) / 8;
     __builtin_prefetch(tail);

@@ -23,10 +23,10 @@ SBF_INLINE void store16(unsigned char *address, heads16 heads)
     vst1q_u8(address + 16, vreinterpretq_u8_u16(heads.high));
 }
 
-SBF_INLINE heads16 only(heads16 answers, uint16_t head)
+SBF_INLINE heads16 flip_where(heads16 heads, heads16 answers, uint16_t bits)
 {
-    return (heads16){vandq_u16(answers.low, vdupq_n_u16(head)),
-                     vandq_u16(answers.high, vdupq_n_u16(head))};
+    return (heads16){veorq_u16(heads.low, vandq_u16(answers.low, vdupq_n_u16(bits))),
+                     veorq_u16(heads.high, vandq_u16(answers.high, vdupq_n_u16(bits)))};
 }
 
 SBF_INLINE heads16 vacant(heads16 heads)

@@ -7,7 +7,7 @@
  *   covering(heads, key_head)   which are not empty and cover the key's, taken as 16-bit codes
  *   vacant(heads)               which are empty
  *   either(a, b), any(answers)
- *   only(answers, head)         that head where the answer is yes, and zeros elsewhere
+ *   flip_where(heads, answers, bits)   flips those bits wherever the answer is yes
  *   as_bits(answers)            answer i in bit 2i; the odd bits mean nothing
  *
  * A head that is only the start of a longer code covers every key that the code does, and a few
@@ -64,17 +64,23 @@ BODY struct scan scan_at(const struct place *place)
                          {vacant(front), vacant(back)}};
 }
 
-/* Fills an empty slot by writing both buckets back whole. A head of 0 leaves them as they were. */
-BODY void put_head(const struct scan *scan, uint32_t slot, uint16_t head)
+/* Flips bits of one slot's head in the scan. An empty head is 0, so this also fills one. */
+BODY void flip_head(struct scan *scan, uint32_t slot, uint16_t bits)
 {
     enum {
         MIDDLE = 2 * SBF_MAX_SLOTS
     };
     static const uint16_t one_yes[2 * MIDDLE] = {[MIDDLE] = UINT16_MAX};
     const unsigned char *answers = (const unsigned char *)(one_yes + MIDDLE - slot);
-    store16(scan->address, either(scan->heads[0], only(load16(answers), head)));
-    store16(scan->address + scan->second,
-            either(scan->heads[1], only(load16(answers + scan->second), head)));
+    scan->heads[0] = flip_where(scan->heads[0], load16(answers), bits);
+    scan->heads[1] = flip_where(scan->heads[1], load16(answers + scan->second), bits);
+}
+
+/* Both buckets go back whole, to addresses that were known from the start. */
+BODY void write_back(const struct scan *scan)
+{
+    store16(scan->address, scan->heads[0]);
+    store16(scan->address + scan->second, scan->heads[1]);
 }
 
 BODY sbf_slot_set slots_of(const heads16 answers[2], uint32_t second)
@@ -115,24 +121,33 @@ BODY void prefetch_tails(const struct place *place)
     __builtin_prefetch(tails + (size_t)2 * place->part->tail_stride);
 }
 
-SBF_RARE KERNEL_TARGET bool has_with_tails(struct sbf_part *part, scalebloom_digest digest)
+/* Where the tails are only ages, a candidate that is live holds the key. */
+BODY bool first_is_live(const struct place *place, sbf_slot_set candidates)
 {
-    struct place place = place_in(part, digest);
-    __builtin_prefetch(sbf_tails_at(part, place.home + 1));
-    struct scan scan = scan_at(&place);
-    if (any_covering(&scan) && sbf_key_in_slots(part, digest, look_of(&scan).candidates))
-        return true;
-    return SBF_LIKELY(any_vacant(&scan) && place.key_head) ? false : sbf_key_in_spill(part, digest);
+    const struct sbf_part *part = place->part;
+    return part->geometry.width == SBF_HEAD_BITS &&
+           sbf_read_tail(part, place->home, sbf_first_slot(candidates)) >= part->oldest_age;
+}
+
+SBF_RARE KERNEL_TARGET bool settle_doubt(const struct sbf_part *part, scalebloom_digest digest,
+                                         sbf_slot_set candidates)
+{
+    return sbf_key_in_slots(part, digest, candidates) || sbf_key_in_spill(part, digest);
 }
 
 static KERNEL_TARGET bool has(const scalebloom *filter, scalebloom_digest digest)
 {
     struct place place = place_of(sbf_table_of(filter), digest);
-    if (place.part->tail_bits)
-        return has_with_tails(place.part, digest);
     struct scan scan = scan_at(&place);
-    return SBF_LIKELY(heads_settle(&scan)) ? any_covering(&scan)
-                                           : sbf_key_in_spill(place.part, digest);
+    if (!place.part->tail_bits)
+        return SBF_LIKELY(heads_settle(&scan)) ? any_covering(&scan)
+                                               : sbf_key_in_spill(place.part, digest);
+    __builtin_prefetch(sbf_tails_at(place.part, place.home + 1));
+    if (!any_covering(&scan))
+        return !SBF_LIKELY(any_vacant(&scan) && place.key_head) &&
+               sbf_key_in_spill(place.part, digest);
+    sbf_slot_set candidates = slots_of(scan.covering, scan.second);
+    return first_is_live(&place, candidates) || settle_doubt(place.part, digest, candidates);
 }
 
 static KERNEL_TARGET struct sbf_look look_at(const struct sbf_part *part, scalebloom_digest digest)
@@ -158,7 +173,8 @@ BODY int add_without_tails(const struct place *place, bool counts_repeats)
     uint32_t is_new = !any_covering(&scan);
     if (!SBF_LIKELY(empty && part->entries < part->limit && (is_new | !counts_repeats)))
         return is_new || counts_repeats ? UNUSUAL : 0;
-    put_head(&scan, sbf_free_slot(part, empty), (uint16_t)((place->key_head | 1U) & -is_new));
+    flip_head(&scan, sbf_free_slot(part, empty), (uint16_t)((place->key_head | 1U) & -is_new));
+    write_back(&scan);
     part->entries += is_new;
     part->keys += is_new;
     return (int)is_new;
@@ -201,7 +217,8 @@ BODY int add_with_tails(const struct place *place, scalebloom_digest digest, boo
         part->by_age[part->newest_age]++;
     part->entries++;
     part->keys++;
-    put_head(&scan, slot, sbf_head_of(code));
+    flip_head(&scan, slot, sbf_head_of(code));
+    write_back(&scan);
     write_tail(waiting);
     *waiting = tail;
     return 1;
@@ -227,9 +244,35 @@ static KERNEL_TARGET int add(scalebloom *filter, scalebloom_digest digest)
     return status == UNUSUAL ? add_unusual(table, digest) : status;
 }
 
-static KERNEL_TARGET int remove_key(scalebloom *filter, scalebloom_digest digest)
+/* The usual remove has one candidate, no tails, and no reason to ask the spill. */
+BODY int remove_key(scalebloom *filter, scalebloom_digest digest)
 {
     struct sbf_table *table = sbf_table_of(filter);
-    struct sbf_part *part = sbf_part_at(table, digest.high);
-    return sbf_key_remove(table, part, digest, look_at(part, digest));
+    struct place place = place_of(table, digest);
+    struct sbf_part *part = place.part;
+    struct scan scan = scan_at(&place);
+    struct sbf_look look = look_of(&scan);
+    if (part->tail_bits ||
+        !SBF_LIKELY(look.empty && look.candidates && !(look.candidates & (look.candidates - 1)) &&
+                    !sbf_part_has_emptied(part)))
+        return sbf_key_remove(table, part, digest, look);
+
+    /* The bucket's last entry takes the slot. */
+    uint32_t slots = part->geometry.slots, slot = sbf_first_slot(look.candidates),
+             second = slot >= slots;
+    uint32_t start = slots & -second;
+    uint32_t fill = sbf_first_slot(look.empty >> 2 * start | UINT64_C(1) << part->head_stride);
+    fill += !fill; /* only in a file that lies */
+    uint16_t head = sbf_read_head(place.heads, slot),
+             last = sbf_read_head(place.heads, start + fill - 1);
+    flip_head(&scan, slot, head ^ last);
+    flip_head(&scan, start + fill - 1, last);
+    write_back(&scan);
+    sbf_part_count(part, (struct sbf_item){.code = (uint64_t)head << (64 - SBF_HEAD_BITS)}, -1);
+    part->keys--;
+    /* Of the bucket's two homes, only the other one can have had both of its buckets full. */
+    uint32_t beyond = (uint32_t)sbf_at_most(place.home + 3 * second - 1U, part->home_mask + 1);
+    if ((fill == slots) & sbf_bucket_full(part, beyond))
+        sbf_bucket_refill(part, place.home + second);
+    return 1;
 }

@@ -33,9 +33,9 @@ SBF_INLINE void store16(unsigned char *address, heads16 heads)
     memcpy(address + sizeof low, &high, sizeof high);
 }
 
-SBF_INLINE heads16 only(heads16 answers, uint16_t head)
+SBF_INLINE heads16 flip_where(heads16 heads, heads16 answers, uint16_t bits)
 {
-    return (heads16){answers.low & head, answers.high & head};
+    return (heads16){heads.low ^ (answers.low & bits), heads.high ^ (answers.high & bits)};
 }
 
 SBF_INLINE heads16 vacant(heads16 heads)
