@@ -47,10 +47,14 @@ extern "C" {
  * - Thread safety is *any* (no filter is involved), *shared* (safe beside other shared calls on
  *   the filter), *adding* (shared with #SCALEBLOOM_CONCURRENT, else exclusive) or *exclusive* (no
  *   other call on the filter at the same time).
+ * - A forked child may use a filter only if no other thread was in a call on it at the fork, since
+ *   that call's lock would stay held for ever. Saving and syncing need no fork: both run beside
+ *   concurrent adds. The child may free a filter of scalebloom_open(), but must not sync it.
  * - The library prints nothing, never exits and keeps no state outside its filters.
  *
  * @see @ref scalebloom_creating, @ref scalebloom_keys, @ref scalebloom_inspecting,
- * @ref scalebloom_forgetting, @ref scalebloom_uniting, @ref scalebloom_files
+ * @ref scalebloom_forgetting, @ref scalebloom_uniting, @ref scalebloom_files,
+ * @ref scalebloom_syncing
  * @{
  */
 
@@ -81,7 +85,8 @@ enum scalebloom_code {
     SCALEBLOOM_EFORMAT = -11,   /**< The input is not a filter, or not in the format named. */
     SCALEBLOOM_ECORRUPT = -12,  /**< The input describes a filter that cannot be. */
     SCALEBLOOM_ENOTSUP = -13,   /**< This kind of filter, this build or this CPU lacks it. */
-    SCALEBLOOM_ESPACE = -14     /**< The caller's buffer is too small. */
+    SCALEBLOOM_ESPACE = -14,    /**< The caller's buffer is too small. */
+    SCALEBLOOM_EBUSY = -15      /**< Another writer has the file; see #SCALEBLOOM_NO_WAIT. */
 };
 
 /** Why a call failed. It is the caller's, may be NULL, and is written only on failure. */
@@ -176,7 +181,9 @@ enum scalebloom_flag {
      * Records that the window is in Unix seconds, so that the command may set the filter's time.
      * The library still reads no clock. It is stored.
      */
-    SCALEBLOOM_UNIX_TIME = 32
+    SCALEBLOOM_UNIX_TIME = 32,
+    /** Fails with #SCALEBLOOM_EBUSY rather than wait for another writer to finish with a file. */
+    SCALEBLOOM_NO_WAIT = 64
 };
 
 /**
@@ -317,7 +324,7 @@ SCALEBLOOM_API int scalebloom_copy(scalebloom **out, const scalebloom *filter,
 SCALEBLOOM_API int scalebloom_clear(scalebloom *filter);
 
 /**
- * Frees a filter. NULL is allowed. It cannot fail.
+ * Frees a filter, and does not sync it. NULL is allowed. It cannot fail.
  * @threads exclusive
  */
 SCALEBLOOM_API void scalebloom_free(scalebloom *filter);
@@ -571,20 +578,21 @@ SCALEBLOOM_API int scalebloom_set_time(scalebloom *filter, uint64_t now);
 
 /** A filter's settings and state, beyond those that have a call of their own. */
 typedef struct scalebloom_info {
-    size_t size;           /**< Set it to `sizeof(scalebloom_info)` before the call. */
-    const char *hash_name; /**< Printable ASCII. It lives as long as the filter. */
-    uint64_t n;            /**< The keys that it started with room for. */
-    uint64_t bytes;        /**< The memory that counts against max_bytes. */
-    uint32_t scheme;       /**< A #scalebloom_scheme. */
-    uint32_t shards;       /**< How many such filters unite within epsilon. */
-    uint32_t hash_bits;    /**< The hash's width. */
-    uint32_t kernel;       /**< The #scalebloom_kernel that runs. */
-    uint32_t format;       /**< The #scalebloom_format that it was read from, or 0. */
-    uint32_t flags;        /**< The flags that it was made or opened with, and those stored. */
-    uint32_t growing;      /**< 1 if it grows, 0 if it is fixed. */
-    uint32_t read_only;    /**< 1 if it is a view, else 0. */
-    uint64_t window;       /**< How long it holds a key, or 0 if keys never expire. */
-    uint64_t time;         /**< The latest time that it was given, or 0. */
+    size_t size;            /**< Set it to `sizeof(scalebloom_info)` before the call. */
+    const char *hash_name;  /**< Printable ASCII. It lives as long as the filter. */
+    uint64_t n;             /**< The keys that it started with room for. */
+    uint64_t bytes;         /**< The memory that counts against max_bytes. */
+    uint32_t scheme;        /**< A #scalebloom_scheme. */
+    uint32_t shards;        /**< How many such filters unite within epsilon. */
+    uint32_t hash_bits;     /**< The hash's width. */
+    uint32_t kernel;        /**< The #scalebloom_kernel that runs. */
+    uint32_t format;        /**< The #scalebloom_format that it was read from, or 0. */
+    uint32_t flags;         /**< The flags that it was made or opened with, and those stored. */
+    uint32_t growing;       /**< 1 if it grows, 0 if it is fixed. */
+    uint32_t read_only;     /**< 1 if it is a view, else 0. */
+    uint64_t window;        /**< How long it holds a key, or 0 if keys never expire. */
+    uint64_t time;          /**< The latest time that it was given, or 0. */
+    uint64_t journal_bytes; /**< In the file that it was read from, or last synced to. */
 } scalebloom_info;
 
 /** One stage. A table reports itself as one, with no `data` or `hashes`; `fill` is of its slots. */
@@ -807,6 +815,9 @@ SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
  * that was written would have. Reading looks only at the handle options. A filter that was made
  * with a hasher needs one of the same name and width.
  *
+ * Every reading call takes a file with a journal, and gives a synced state of it without waiting. A
+ * view or a mapping of such a file is read into memory. No writing call writes a journal.
+ *
  * Every reading call can fail with:
  * - #SCALEBLOOM_ETRUNCATED, #SCALEBLOOM_ECHECKSUM, #SCALEBLOOM_EVERSION, #SCALEBLOOM_EFORMAT or
  *   #SCALEBLOOM_ECORRUPT, for bad input;
@@ -930,14 +941,77 @@ SCALEBLOOM_API int scalebloom_view(scalebloom **out, const void *bytes, size_t s
 
 /**
  * Makes a view of a native file, mapped into memory. With #SCALEBLOOM_NO_VERIFY it takes the same
- * time at any size. scalebloom_save() may replace the file meanwhile, but as with any mapping,
- * nothing may cut it short or write to it in place.
+ * time at any size, bar a page for each part of a table. A save or a sync of the file leaves the
+ * view as it was, but as with any mapping, nothing else may cut the file short or write to it in
+ * place.
  * @return 0, a reading error or #SCALEBLOOM_EIO.
  * @owns The caller frees `*out` with scalebloom_free(), which unmaps the file.
  * @threads any
  */
 SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
                                   const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * @}
+ * @defgroup scalebloom_syncing Keep a filter in a file, through crashes
+ *
+ * The file is a native filter and then a journal of its changes, so a sync writes only what has
+ * changed. When the journal would pass about half the filter's size, or after a merge or a clear,
+ * the sync replaces the file whole, as scalebloom_save() does. A crash or a power cut leaves the
+ * state of a completed sync, or of the one that was under way.
+ *
+ * One writer has a file at a time, and the command takes its turn too. The lock is on a hidden file
+ * beside it, so the folder must be writable. Readers take no turn.
+ * @{
+ */
+
+/**
+ * Takes a file's turn and loads it, or where there is no file or an empty one, makes it as
+ * scalebloom_create() would. With an `n` or an `epsilon` of 0 it must exist. Any stored setting
+ * that is given as other than 0 must be the file's.
+ *
+ * Changes do no I/O. Until the next sync they are noted in up to 64 MiB beyond max_bytes, and never
+ * in much more than the filter's own size.
+ * @return 0; #SCALEBLOOM_EBUSY; #SCALEBLOOM_EMISMATCH for a setting that differs; an error of
+ * scalebloom_load() or of scalebloom_create(); or #SCALEBLOOM_EIO, also for a file that could not
+ * be replaced, such as one that is mounted by itself.
+ * @owns The caller frees `*out` with scalebloom_free(), which ends the turn.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_open(scalebloom **out, const char *path, uint64_t n, double epsilon,
+                                   const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * Makes every change that came before the call survive a crash or a power cut. Lookups go on
+ * meanwhile. So do changes, except while the new bytes are being handed to the system.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, #SCALEBLOOM_ENOTSUP unless the filter is of
+ * scalebloom_open(), or #SCALEBLOOM_EIO. The file is then at its last synced state, unless the
+ * message says that only the folder's sync failed. The filter keeps its changes, so a later sync
+ * can succeed.
+ * @threads adding
+ */
+SCALEBLOOM_API int scalebloom_sync(scalebloom *filter, scalebloom_error *error);
+
+/** A writer's turn at a file. */
+typedef struct scalebloom_file_lock scalebloom_file_lock;
+
+/**
+ * Takes the turn that scalebloom_open() takes, and reads nothing. It is for a caller that loads and
+ * saves the file itself, in any format. Of the options it uses the allocator and
+ * #SCALEBLOOM_NO_WAIT.
+ * @return 0, #SCALEBLOOM_EBUSY, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, or #SCALEBLOOM_EIO, also
+ * for a file that could not be replaced.
+ * @owns The caller ends the turn with scalebloom_unlock_file().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_lock_file(scalebloom_file_lock **out, const char *path,
+                                        const scalebloom_options *options, scalebloom_error *error);
+
+/**
+ * Ends a turn, and frees it. NULL is allowed. It cannot fail.
+ * @threads any
+ */
+SCALEBLOOM_API void scalebloom_unlock_file(scalebloom_file_lock *lock);
 
 /** @} */
 

@@ -14,6 +14,7 @@ lib_libcore_la_SOURCES = \
 	lib/api/create.c \
 	lib/api/inspect.c \
 	lib/api/names.c \
+	lib/api/open.c \
 	lib/api/request.c lib/api/request.h \
 	lib/api/single.c \
 	lib/api/storage.c \
@@ -63,8 +64,10 @@ lib_libcore_la_SOURCES = \
 	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/dstl.c \
 	lib/format/format.h \
+	lib/format/journal.c lib/format/journal.h \
 	lib/format/json.c \
 	lib/format/json_scan.c lib/format/json_scan.h \
+	lib/format/live_file.c lib/format/live_file.h \
 	lib/format/native.c lib/format/native.h \
 	lib/format/schemes.c lib/format/schemes.h \
 	lib/io/access.c lib/io/access.h \
@@ -73,6 +76,7 @@ lib_libcore_la_SOURCES = \
 	lib/io/replace.c lib/io/replace.h \
 	lib/io/sink.h \
 	lib/io/source.c lib/io/source.h \
+	lib/io/turn.c lib/io/turn.h \
 	lib/table/calls.c lib/table/calls.h \
 	lib/table/clock.h \
 	lib/table/combine.h \

@@ -14,6 +14,7 @@ if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
 	tests/test_command \
+	tests/test_crashes \
 	tests/test_damage \
 	tests/test_dedup \
 	tests/test_docs \
@@ -21,6 +22,7 @@ test_programs += \
 	tests/test_forgetting \
 	tests/test_golden \
 	tests/test_hashing \
+	tests/test_journal \
 	tests/test_kernels \
 	tests/test_porting \
 	tests/test_memory \
@@ -45,7 +47,8 @@ tests_libsupport_la_SOURCES = \
 	tests/reseal.c tests/reseal.h \
 	tests/runner.c \
 	tests/shell.c tests/shell.h \
-	tests/support.c tests/support.h
+	tests/support.c tests/support.h \
+	tests/workload.c tests/workload.h
 tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
 tests_libsupport_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS)
 

@@ -1,6 +1,7 @@
 #include "reseal.h"
 
 #include <stdbool.h>
+#include <string.h>
 #include <xxhash.h>
 #ifdef SBF_INTEROP
 #include <zlib.h>
@@ -93,10 +94,37 @@ static uint64_t reseal_chain(unsigned char *data, size_t size, uint64_t *sum)
     return at + 8 * stages + 16;
 }
 
+/* The slots are made to commit as many whole records as there are. */
+static void reseal_journal(unsigned char *data, size_t size, uint64_t start, uint64_t sum)
+{
+    uint64_t at = start;
+    while (at + 16 <= size) {
+        uint64_t length = 16 + peek(data + at + 4, 4) * (peek(data + at, 4) == 3 ? 8 : 16);
+        if (length > size - at)
+            break;
+        sum = seal(data + at, length, sum);
+        at += length;
+    }
+    data[8] = 2;
+    data[19] = 0xff;
+    for (size_t slot = 88; slot < 120 && at > start; slot += 16) {
+        poke(data + slot, 8, at - start);
+        seal(data + slot, 16, peek(data + 120, 8));
+    }
+}
+
 static void reseal_native(unsigned char *data, size_t size)
 {
+    bool is_table = peek(data + 12, 4) == 5, has_journal = data[19] == 0xff;
+    if (has_journal) {
+        data[8] = is_table ? 2 : 1;
+        data[19] = 0;
+        memset(data + 88, 0, 32);
+    }
     uint64_t sum = seal(data, 128, 0);
-    (peek(data + 12, 4) == 5 ? reseal_table : reseal_chain)(data, size, &sum);
+    uint64_t end = (is_table ? reseal_table : reseal_chain)(data, size, &sum);
+    if (has_journal && end)
+        reseal_journal(data, size, end, sum);
 }
 
 void reseal(unsigned char *data, size_t size)

@@ -186,6 +186,30 @@ TEST(set_time_is_safe_beside_adds_and_lookups)
     scalebloom_free(filter);
 }
 
+static void sync_and_load(uint64_t returned)
+{
+    assert_ok(scalebloom_sync(race.filter, &error));
+    scalebloom *filter = loaded("f", 0);
+    assert_holds(filter, 0, returned);
+    scalebloom_free(filter);
+}
+
+/* Every add counts in the removable table, so a change that was synced twice would show. */
+TEST_LOOP(a_sync_beside_adds_holds_every_key_whose_add_had_returned, 6)
+{
+    enter_scratch();
+    const scalebloom_options *options =
+        OPTIONS(.scheme = _i % 3 ? SCALEBLOOM_SCHEME_TABLE : 0,
+                .flags = SCALEBLOOM_CONCURRENT | (_i % 3 == 2 ? SCALEBLOOM_REMOVABLE : 0));
+    scalebloom *filter = NULL;
+    assert_ok(scalebloom_open(&filter, "f", 16, 1e-12, options, &error));
+    run_race(filter, sync_and_load);
+    assert_ok(scalebloom_sync(filter, &error));
+    scalebloom *stored = loaded("f", 0);
+    ck_assert(scalebloom_equals(stored, filter));
+    free_all(filter, stored);
+}
+
 static int add_while_writing(void *context, const void *data, size_t size)
 {
     add_range(race.filter, race.returned, 500);

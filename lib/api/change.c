@@ -1,5 +1,7 @@
 #include "api/change.h"
 
+#include "format/live_file.h"
+
 int sbf_check_change(const scalebloom *filter, enum sbf_change change)
 {
     int status = sbf_filter_check_writable(filter, NULL);
@@ -11,7 +13,20 @@ int sbf_check_change(const scalebloom *filter, enum sbf_change change)
 int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *run, bool *changed)
 {
     const struct sbf_kind *kind = sbf_kind_of(filter);
-    return (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, run, changed);
+    int (*apply)(scalebloom *, struct sbf_run *, bool *) =
+        change == SBF_ADD ? kind->add_run : kind->remove_run;
+    if (!filter->file)
+        return apply(filter, run, changed);
+    bool own_answers[SBF_RUN];
+    changed = changed ? changed : own_answers;
+    /* The caller's hasher never runs under a lock. */
+    if (filter->lock)
+        sbf_run_hash(run, SBF_RUN);
+    sbf_lock(sbf_live_recording(filter));
+    int status = apply(filter, run, changed);
+    sbf_live_record_run(filter, change, run, changed);
+    sbf_unlock(sbf_live_recording(filter));
+    return status;
 }
 
 int sbf_change_one(scalebloom *filter, enum sbf_change change, scalebloom_digest digest)
@@ -31,6 +46,9 @@ int scalebloom_set_time(scalebloom *filter, uint64_t now)
         return SCALEBLOOM_EINVAL;
     if (!filter->settings.window)
         return SCALEBLOOM_ENOTSUP;
-    sbf_kind_of(filter)->set_time(filter, now);
+    sbf_lock(sbf_live_recording(filter));
+    if (sbf_kind_of(filter)->set_time(filter, now) && filter->file)
+        sbf_live_record_time(filter, now);
+    sbf_unlock(sbf_live_recording(filter));
     return 0;
 }

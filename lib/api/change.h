@@ -1,13 +1,8 @@
-/* The one way by which keys and time reach a kind, other than the usual single add. */
+/* Adds and removes, which go to the kind and, in a filter that lives in a file, to its journal. */
 #ifndef SBF_API_CHANGE_H
 #define SBF_API_CHANGE_H
 
-#include "core/kind.h"
-
-enum sbf_change {
-    SBF_ADD,
-    SBF_REMOVE
-};
+#include "format/journal.h"
 
 /* Fails unless the filter is there and can take such a change. */
 int sbf_check_change(const scalebloom *filter, enum sbf_change change);

@@ -1,5 +1,5 @@
 /* The calls that make one filter of two. */
-#include "format/dispatch.h"
+#include "format/native.h"
 
 #include <math.h>
 
@@ -13,8 +13,8 @@ static int check_inputs(const scalebloom *a, const scalebloom *b, scalebloom_err
 {
     int status = a && b ? match(a, b, error) : SBF_FAIL_NULL(error, "a filter");
     if (!status)
-        status = sbf_format_verify(a, error);
-    return status ? status : sbf_format_verify(b, error);
+        status = sbf_native_verify(a, error);
+    return status ? status : sbf_native_verify(b, error);
 }
 
 /* Also replaces a `*limit` of 0 with the larger epsilon. */
@@ -57,6 +57,7 @@ int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
     sbf_lock_shared(from->lock);
     status = sbf_kind_of(into)->merge(into, from, max_rate, error);
     sbf_unlock_shared(from->lock);
+    into->outruns_journal |= !status;
     return status;
 }
 
@@ -80,6 +81,7 @@ int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_erro
     sbf_lock_shared(from->lock);
     status = sbf_kind_of(into)->overlay(into, from, error);
     sbf_unlock_shared(from->lock);
+    into->outruns_journal |= !status;
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* The calls that make, copy, clear and free filters, and tell what one would cost. */
 #include "api/request.h"
-#include "format/dispatch.h"
+#include "format/live_file.h"
+#include "format/native.h"
 
 static int create(scalebloom **out, struct sbf_request request, const scalebloom_options *theirs,
                   scalebloom_error *error)
@@ -54,7 +55,7 @@ int scalebloom_copy(scalebloom **out, const scalebloom *filter, scalebloom_error
     if (!out)
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
-    int status = filter ? sbf_format_verify(filter, error) : SBF_FAIL_NULL(error, "the filter");
+    int status = filter ? sbf_native_verify(filter, error) : SBF_FAIL_NULL(error, "the filter");
     if (status)
         return status;
     sbf_lock_shared(filter->lock);
@@ -66,11 +67,17 @@ int scalebloom_copy(scalebloom **out, const scalebloom *filter, scalebloom_error
 int scalebloom_clear(scalebloom *filter)
 {
     int status = sbf_filter_check_writable(filter, NULL);
-    return status ? status : sbf_kind_of(filter)->clear(filter);
+    if (!status)
+        status = sbf_kind_of(filter)->clear(filter);
+    if (!status)
+        filter->outruns_journal = true;
+    return status;
 }
 
 void scalebloom_free(scalebloom *filter)
 {
+    if (filter && filter->file)
+        sbf_live_close(filter->file, &filter->options.allocator);
     sbf_filter_free(filter);
 }
 

@@ -94,7 +94,10 @@ int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
 {
     if (!filter)
         return SCALEBLOOM_EINVAL;
-    struct sbf_totals totals = totals_of(filter);
+    sbf_lock_shared(filter->lock);
+    struct sbf_totals totals = sbf_kind_of(filter)->totals(filter);
+    uint64_t journal_bytes = filter->journal_bytes;
+    sbf_unlock_shared(filter->lock);
     scalebloom_info ours = {
         .hash_name = filter->hash.name,
         .n = filter->settings.n,
@@ -109,6 +112,7 @@ int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
         .read_only = filter->read_only,
         .window = filter->settings.window,
         .time = totals.time,
+        .journal_bytes = journal_bytes,
     };
     return sbf_struct_write(info, &ours, sizeof ours);
 }

@@ -5,7 +5,9 @@
 
 SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
 {
-    return filter->read_only ? SCALEBLOOM_EREADONLY : filter->add(filter, digest);
+    bool is_usual = !filter->read_only && !filter->file;
+    return SBF_LIKELY(is_usual) ? filter->add(filter, digest)
+                                : sbf_change_one(filter, SBF_ADD, digest);
 }
 
 __attribute__((flatten)) int scalebloom_add(scalebloom *filter, const void *key, size_t size)

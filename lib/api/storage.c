@@ -4,17 +4,12 @@
 #include "io/file.h"
 #include "io/replace.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-static int name_path(int status, const char *path, scalebloom_error *error)
-{
-    if (status)
-        sbf_error_wrap(error, status, path);
-    return status;
-}
 
 struct buffer {
     unsigned char *data;
@@ -69,7 +64,7 @@ int scalebloom_save(const scalebloom *filter, const char *path, int format, scal
     struct sbf_place place;
     int status = sbf_place_find(&place, path, error);
     if (status)
-        return name_path(status, path, error);
+        return sbf_error_about(error, status, path);
     struct sbf_replacement replacement;
     status = sbf_replacement_begin(&replacement, &place, &filter->options.allocator, error);
     if (!status) {
@@ -77,7 +72,7 @@ int scalebloom_save(const scalebloom *filter, const char *path, int format, scal
         status = sbf_replacement_end(&replacement, status, error);
     }
     close(place.folder);
-    return name_path(status, path, error);
+    return sbf_error_about(error, status, path);
 }
 
 /* `missing` names the argument that is NULL, if one is. */
@@ -116,41 +111,72 @@ int scalebloom_read(scalebloom **out, int format, scalebloom_read_fn callback, v
     return status ? status : sbf_format_read(out, &source, format, &ours, error);
 }
 
+static int load_source(scalebloom **out, struct sbf_source *source, int format,
+                       const struct sbf_options *options, scalebloom_error *error)
+{
+    int status = sbf_format_read(out, source, format, options, error);
+    return status ? status : sbf_filter_finish(out, *out, sbf_source_expect_end(source, error));
+}
+
+static int map_source(scalebloom **out, struct sbf_source *source, int format,
+                      const struct sbf_options *options, scalebloom_error *error)
+{
+    (void)format;
+    void *mapping = NULL;
+    int status = sbf_file_map(&mapping, source, error);
+    if (status)
+        return status;
+    status = sbf_format_view(out, mapping, (size_t)source->size, options, error);
+    if (!status && (*out)->borrowed)
+        (*out)->mapped = true;
+    else if (mapping)
+        munmap(mapping, (size_t)source->size);
+    return status;
+}
+
+typedef int read_source_fn(scalebloom **out, struct sbf_source *source, int format,
+                           const struct sbf_options *options, scalebloom_error *error);
+
+/* A reader takes no lock, so a sync may come between its look at the file's size and its look at
+ * the header, and make the two disagree. A sync always changes the header, and the reader starts
+ * again. */
+static int read_file(scalebloom **out, const char *path, read_source_fn *read_source, int format,
+                     const scalebloom_options *theirs, scalebloom_error *error)
+{
+    enum {
+        MAX_ATTEMPTS = 100
+    };
+    struct sbf_options options;
+    int status = begin_reading(out, path ? NULL : "the path", &options, theirs, error);
+    if (status)
+        return status;
+    int file = sbf_file_open(AT_FDCWD, path, O_RDONLY);
+    if (file < 0)
+        return sbf_error_about(error, SBF_FAIL_SYSTEM(error, "open", errno), path);
+    scalebloom_error failure;
+    bool again = true;
+    for (int attempt = 0; again && attempt < MAX_ATTEMPTS; attempt++) {
+        unsigned char before[SBF_HEADER] = {0}, after[SBF_HEADER] = {0};
+        sbf_file_read(file, before, sizeof before, 0);
+        struct sbf_source source = sbf_file_source(&file);
+        status = read_source(out, &source, format, &options, &failure);
+        again = status && source.sized && sbf_file_read(file, after, sizeof after, 0) == 0 &&
+                memcmp(before, after, sizeof after) != 0 && lseek(file, 0, SEEK_SET) == 0;
+    }
+    close(file);
+    if (status && error)
+        *error = failure;
+    return sbf_error_about(error, status, path);
+}
+
 int scalebloom_load(scalebloom **out, const char *path, int format,
                     const scalebloom_options *options, scalebloom_error *error)
 {
-    struct sbf_options ours;
-    int status = begin_reading(out, path ? NULL : "the path", &ours, options, error);
-    if (status)
-        return status;
-    struct sbf_source source;
-    int descriptor = -1;
-    status = sbf_file_open_source(&source, &descriptor, path, error);
-    if (status)
-        return name_path(status, path, error);
-    status = sbf_format_read(out, &source, format, &ours, error);
-    if (!status)
-        status = sbf_source_expect_end(&source, error);
-    close(descriptor);
-    return name_path(sbf_filter_finish(out, *out, status), path, error);
+    return read_file(out, path, load_source, format, options, error);
 }
 
 int scalebloom_map(scalebloom **out, const char *path, const scalebloom_options *options,
                    scalebloom_error *error)
 {
-    struct sbf_options ours;
-    int status = begin_reading(out, path ? NULL : "the path", &ours, options, error);
-    if (status)
-        return status;
-    void *mapping = NULL;
-    size_t size = 0;
-    status = sbf_file_map(&mapping, &size, path, error);
-    if (status)
-        return name_path(status, path, error);
-    status = sbf_format_view(out, mapping, size, &ours, error);
-    if (!status)
-        (*out)->mapped = true;
-    else if (mapping)
-        munmap(mapping, size);
-    return name_path(status, path, error);
+    return read_file(out, path, map_source, SCALEBLOOM_FORMAT_NATIVE, options, error);
 }

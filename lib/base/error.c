@@ -69,6 +69,7 @@ const char *sbf_error_text(int code)
         [-SCALEBLOOM_ECORRUPT] = "the input describes an impossible filter",
         [-SCALEBLOOM_ENOTSUP] = "not supported by this kind of filter, build or CPU",
         [-SCALEBLOOM_ESPACE] = "the buffer is too small",
+        [-SCALEBLOOM_EBUSY] = "another writer has the file",
     };
     return code <= 0 && code > -(int)SBF_LENGTH(texts) ? texts[-code] : "unknown error";
 }

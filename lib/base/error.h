@@ -31,4 +31,12 @@ void sbf_error_set_system(scalebloom_error *error, const char *doing, int number
  * of a long context is dropped, so that the cause always fits. */
 void sbf_error_wrap(scalebloom_error *error, int code, const char *context);
 
+/* Names the path in the error if `status` is one, and returns `status`. */
+static inline int sbf_error_about(scalebloom_error *error, int status, const char *path)
+{
+    if (status)
+        sbf_error_wrap(error, status, path);
+    return status;
+}
+
 #endif

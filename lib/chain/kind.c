@@ -42,8 +42,9 @@ static int settle(struct sbf_settings *settings, const struct sbf_request *reque
     settings->growth = given->growth != 0 ? given->growth : default_growth;
     settings->tightening = given->tightening != 0 ? given->tightening : default_tightening;
     int status = sbf_plan_check_growth(settings, error);
-    if (!status && (given->flags & SCALEBLOOM_FIRST_STAGE_RATE))
-        settings->epsilon /= 1 - settings->tightening;
+    if (!status)
+        settings->epsilon =
+            sbf_whole_epsilon(settings->epsilon, settings->tightening, given->flags);
     return status;
 }
 

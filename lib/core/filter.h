@@ -14,15 +14,18 @@ struct scalebloom {
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
     int (*add)(scalebloom *filter, scalebloom_digest digest);
     struct sbf_hash hash;
-    struct sbf_lock *lock; /* NULL without SCALEBLOOM_CONCURRENT */
+    struct sbf_lock *lock;      /* NULL without SCALEBLOOM_CONCURRENT */
+    struct sbf_live_file *file; /* that it was opened on, or NULL */
     bool read_only;
     bool mapped; /* `borrowed` is a mapping, which is ours to unmap */
-    /* For lack of memory, the kind has done other than the same calls would do on a second run. */
+    /* It has changed in a way that replaying its adds, removes and times would not repeat, as when
+     * it is merged into, or when a lack of memory alters what a table does. */
     bool outruns_journal;
     uint32_t format; /* that it was read from */
     /* The native bytes that its contents lie in, if it has no memory of its own for them. */
     const void *borrowed;
     size_t borrowed_size;
+    uint64_t journal_bytes; /* in the file that it was read from, or last synced to */
     struct sbf_settings settings;
     struct sbf_handle_options options;
 };

@@ -11,7 +11,7 @@
 
 enum {
     KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
-                  SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS
+                  SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS | SCALEBLOOM_NO_WAIT
 };
 
 static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,

@@ -19,6 +19,12 @@ struct sbf_settings {
     bool growing;
 };
 
+/* The bound on a filter's rate, for the epsilon that a caller gave with these flags. */
+static inline double sbf_whole_epsilon(double epsilon, double tightening, uint32_t flags)
+{
+    return flags & SCALEBLOOM_FIRST_STAGE_RATE ? epsilon / (1 - tightening) : epsilon;
+}
+
 /* Whether adding a key that is held changes the filter. */
 static inline bool sbf_counts_repeats(const struct sbf_settings *settings)
 {

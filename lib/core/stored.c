@@ -53,11 +53,17 @@ uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous)
     return XXH3_64bits_withSeed(piece, size, previous);
 }
 
-void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size)
+uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous)
 {
     unsigned char *at = section + size - SBF_CHECKSUM;
-    writer->sum = sbf_checksum(section, size - SBF_CHECKSUM, writer->sum);
-    sbf_put(&at, SBF_CHECKSUM, writer->sum);
+    uint64_t sum = sbf_checksum(section, size - SBF_CHECKSUM, previous);
+    sbf_put(&at, SBF_CHECKSUM, sum);
+    return sum;
+}
+
+void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size)
+{
+    writer->sum = sbf_seal_section(section, size, writer->sum);
     sbf_sink_put(writer->sink, section, size);
 }
 
@@ -84,15 +90,19 @@ int sbf_fail_reserved(const struct sbf_reader *reader)
                     "too new: it sets bits that release " PACKAGE_VERSION " reserves");
 }
 
+int sbf_check_section(struct sbf_reader *reader, const unsigned char *section, size_t size,
+                      const char *name)
+{
+    const unsigned char *at = section + size - SBF_CHECKSUM;
+    reader->sum = sbf_checksum(section, size - SBF_CHECKSUM, reader->sum);
+    return reader->sum == sbf_take(&at, SBF_CHECKSUM) ? 0 : sbf_fail_damaged(reader, name);
+}
+
 int sbf_read_section(struct sbf_reader *reader, unsigned char *section, size_t size,
                      const char *name)
 {
     int status = sbf_source_read(reader->source, section, size, reader->error);
-    if (status)
-        return status;
-    const unsigned char *at = section + size - SBF_CHECKSUM;
-    reader->sum = sbf_checksum(section, size - SBF_CHECKSUM, reader->sum);
-    return reader->sum == sbf_take(&at, SBF_CHECKSUM) ? 0 : sbf_fail_damaged(reader, name);
+    return status ? status : sbf_check_section(reader, section, size, name);
 }
 
 int sbf_read_bits(struct sbf_reader *reader, uint64_t size, unsigned char **bits, uint64_t *sum)

@@ -36,6 +36,9 @@ enum {
 /* Each checksum is the seed of the next, so no piece can be moved or swapped for another file's. */
 uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous);
 
+/* Puts a section's checksum in its last bytes, and returns it. */
+uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous);
+
 /* A kind is given the header with the common fields filled in. It adds its own, writes the header
  * as the first section, and goes on with a section that starts with the hash's name. */
 struct sbf_writer {
@@ -45,7 +48,7 @@ struct sbf_writer {
     uint64_t sum; /* the last section's */
 };
 
-/* Puts the checksum in the last bytes of a section, and sends it. */
+/* Seals a section, and sends it. */
 void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size);
 
 /* Sends bytes in chunks, and returns `sum` carried over them. */
@@ -67,7 +70,9 @@ struct sbf_reader {
     scalebloom *filter;
 };
 
-/* `name` says in an error which section is damaged. */
+/* `name` says in an error which section is damaged. The second reads it first. */
+int sbf_check_section(struct sbf_reader *reader, const unsigned char *section, size_t size,
+                      const char *name);
 int sbf_read_section(struct sbf_reader *reader, unsigned char *section, size_t size,
                      const char *name);
 

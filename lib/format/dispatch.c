@@ -86,18 +86,6 @@ int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
     return finish_reading(out, filter, format, status);
 }
 
-int sbf_format_verify(const scalebloom *filter, scalebloom_error *error)
-{
-    if (!filter->borrowed || !(filter->options.flags & SCALEBLOOM_NO_VERIFY))
-        return 0;
-    struct sbf_options options = {.handle = filter->options};
-    options.handle.flags = SCALEBLOOM_WITHOUT_HASHER;
-    scalebloom *again = NULL;
-    int status = sbf_format_view(&again, filter->borrowed, filter->borrowed_size, &options, error);
-    sbf_filter_free(again);
-    return status;
-}
-
 int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
                        scalebloom_error *error)
 {
@@ -119,7 +107,7 @@ int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
     uint64_t size = 0;
     int status = filter ? find(&writer, format, error) : SBF_FAIL_NULL(error, "the filter");
     if (!status)
-        status = sbf_format_verify(filter, error);
+        status = sbf_native_verify(filter, error);
     if (!status && filter->lock && !filter->read_only && !writer->writes_live) {
         sbf_lock_shared(filter->lock);
         status = sbf_filter_copy(&copy, filter, error);

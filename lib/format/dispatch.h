@@ -11,11 +11,6 @@ int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
                     const struct sbf_options *options, scalebloom_error *error);
 int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
                     const struct sbf_options *options, scalebloom_error *error);
-
-/* Checks the bits of a view that was opened without that. Whatever copies a filter's bits calls
- * this first, or damage would come out under a fresh checksum. */
-int sbf_format_verify(const scalebloom *filter, scalebloom_error *error);
-
 int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
                        scalebloom_error *error);
 int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,

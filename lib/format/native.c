@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fields.h"
+#include "format/journal.h"
 #include "format/schemes.h"
 
 #include <inttypes.h>
@@ -67,13 +68,33 @@ static int parse_header(struct sbf_reader *reader, const unsigned char *at)
     return sbf_scheme_find(&settings->scheme, scheme, reader->error);
 }
 
-static int read_header(struct sbf_reader *reader)
+/* A journal starts without a new checksum for the header, so that no torn write can spoil that.
+ * This takes back what starting one changes, and tells whether one had been started. */
+static bool undo_journal(unsigned char header[SBF_HEADER])
 {
-    int status = sbf_read_section(reader, reader->header, SBF_HEADER, "header");
-    if (status && status != SCALEBLOOM_ECHECKSUM)
+    const unsigned char *at = header + SBF_VERSION_AT;
+    uint64_t version = sbf_take(&at, 4);
+    const struct sbf_scheme *scheme = NULL;
+    if (version == SBF_JOURNAL_VERSION &&
+        sbf_scheme_find(&scheme, (uint32_t)sbf_take(&at, 4), NULL) == 0)
+        header[SBF_VERSION_AT] = (unsigned char)scheme->kind->version;
+    if (header[SBF_JOURNAL_MARK_AT] != SBF_JOURNAL_MARK)
+        return false;
+    header[SBF_JOURNAL_MARK_AT] = 0;
+    memset(header + SBF_SLOTS_AT, 0, (size_t)2 * SBF_SLOT);
+    return true;
+}
+
+static int read_header(struct sbf_reader *reader, uint64_t *committed)
+{
+    int status = sbf_source_read(reader->source, reader->header, SBF_HEADER, reader->error);
+    if (status)
         return status;
+    bool has_slot = sbf_journal_read_slots(reader->header, committed);
+    reader->source->open_ended = undo_journal(reader->header);
+    status = sbf_check_section(reader, reader->header, SBF_HEADER, "header");
     /* A later version may sum its header in another way, so the version is looked at first. */
-    const unsigned char *at = reader->header + strlen(MAGIC);
+    const unsigned char *at = reader->header + SBF_VERSION_AT;
     uint64_t version = sbf_take(&at, 4);
     if (version == 0 || version > NEWEST_VERSION)
         return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,
@@ -85,24 +106,40 @@ static int read_header(struct sbf_reader *reader)
     if (!status && version != reader->stored.settings.scheme->kind->version)
         return SBF_FAIL_CORRUPT(reader->error, "the %s scheme is not of format version %" PRIu64,
                                 reader->stored.settings.scheme->name, version);
-    return status;
+    return status || has_slot ? status : sbf_fail_damaged(reader, "journal's length");
 }
 
 static int read_or_view(scalebloom **out, struct sbf_source *source,
                         const struct sbf_options *options, bool view, scalebloom_error *error)
 {
-    struct sbf_reader reader = {
-        .source = source,
-        .options = options,
-        .error = error,
-        .borrow = view,
-        .verify = !view || !(options->handle.flags & SCALEBLOOM_NO_VERIFY),
-    };
-    int status = read_header(&reader);
+    struct sbf_reader reader = {.source = source, .options = options, .error = error};
+    uint64_t committed = 0;
+    int status = read_header(&reader, &committed);
+    /* A journal's changes need memory of the filter's own. */
+    reader.borrow = view && !committed;
+    reader.verify = !reader.borrow || !(options->handle.flags & SCALEBLOOM_NO_VERIFY);
     if (!status)
         status = reader.stored.settings.scheme->kind->read(&reader);
+    if (!status && committed)
+        status = sbf_journal_replay(&reader, committed);
     *out = reader.filter;
     return status ? status : sbf_source_expect(source, source->offset, error);
+}
+
+/* A writer may have started a journal in a mapped file since, which is no part of this filter. */
+int sbf_native_verify(const scalebloom *filter, scalebloom_error *error)
+{
+    if (!filter->borrowed || !(filter->options.flags & SCALEBLOOM_NO_VERIFY))
+        return 0;
+    struct sbf_options options = {.handle = filter->options};
+    options.handle.flags = SCALEBLOOM_WITHOUT_HASHER;
+    struct sbf_source source = sbf_source_of_bytes(filter->borrowed, filter->borrowed_size);
+    struct sbf_reader reader = {&source, &options, error, .borrow = true, .verify = true};
+    int status = read_header(&reader, &(uint64_t){0});
+    if (!status)
+        status = reader.stored.settings.scheme->kind->read(&reader);
+    sbf_filter_free(reader.filter);
+    return status;
 }
 
 int sbf_native_view(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,

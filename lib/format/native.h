@@ -5,8 +5,13 @@
 
 #include "format/format.h"
 
-/* As the format's `read`, but the bits stay where they lie in the source's memory. */
+/* As the format's `read`, but the bits stay where they lie in the source's memory, unless a
+ * journal changes them. */
 int sbf_native_view(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
                     scalebloom_error *error);
+
+/* Checks the bits of a view that was opened without that. Whatever copies a filter's bits calls
+ * this first, or damage would come out under a fresh checksum. */
+int sbf_native_verify(const scalebloom *filter, scalebloom_error *error);
 
 #endif

@@ -57,38 +57,35 @@ int sbf_file_sync(int file, const char *doing, scalebloom_error *error)
     return 0;
 }
 
-int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char *path,
-                         scalebloom_error *error)
+int sbf_file_read(int file, void *buffer, size_t size, int64_t offset)
 {
-    *descriptor = sbf_file_open(AT_FDCWD, path, O_RDONLY);
-    if (*descriptor < 0)
-        return SBF_FAIL_SYSTEM(error, "open", errno);
-    *source = (struct sbf_source){.read = read_descriptor, .context = descriptor};
-    struct stat status;
-    if (fstat(*descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        source->sized = true;
-        source->size = (uint64_t)status.st_size;
-    }
-    return 0;
+    ssize_t count = 0;
+    do
+        count = pread(file, buffer, size, offset);
+    while (count < 0 && errno == EINTR);
+    return count < 0 ? errno : (size_t)count < size ? EIO : 0;
 }
 
-int sbf_file_map(void **mapping, size_t *size, const char *path, scalebloom_error *error)
+struct sbf_source sbf_file_source(int *file)
 {
-    struct sbf_source source;
-    int descriptor = -1;
-    int status = sbf_file_open_source(&source, &descriptor, path, error);
-    if (status)
-        return status;
-    *size = (size_t)source.size;
-    *mapping = NULL;
-    if (!source.sized || source.size > PTRDIFF_MAX) {
-        status = SBF_FAIL_SYSTEM(error, source.sized ? "map" : "map anything but a regular file",
-                                 source.sized ? EFBIG : ENODEV);
-    } else if (*size) {
-        *mapping = mmap(NULL, *size, PROT_READ, MAP_SHARED, descriptor, 0);
-        if (*mapping == MAP_FAILED)
-            status = SBF_FAIL_SYSTEM(error, "map", errno);
+    struct sbf_source source = {.read = read_descriptor};
+    source.context = file;
+    struct stat status;
+    if (fstat(*file, &status) == 0 && S_ISREG(status.st_mode)) {
+        source.sized = true;
+        source.size = (uint64_t)status.st_size;
     }
-    close(descriptor);
-    return status;
+    return source;
+}
+
+int sbf_file_map(void **mapping, const struct sbf_source *source, scalebloom_error *error)
+{
+    *mapping = NULL;
+    if (!source->sized || source->size > PTRDIFF_MAX)
+        return SBF_FAIL_SYSTEM(error, source->sized ? "map" : "map anything but a regular file",
+                               source->sized ? EFBIG : ENODEV);
+    if (source->size)
+        *mapping =
+            mmap(NULL, (size_t)source->size, PROT_READ, MAP_SHARED, *(int *)source->context, 0);
+    return *mapping == MAP_FAILED ? SBF_FAIL_SYSTEM(error, "map", errno) : 0;
 }

@@ -17,11 +17,13 @@ int sbf_file_write(int file, const void *data, size_t size, int64_t offset);
 /* As fsync(2). `doing` names the step in an error. */
 int sbf_file_sync(int file, const char *doing, scalebloom_error *error);
 
-/* The source reads through `*descriptor`, which the caller closes. */
-int sbf_file_open_source(struct sbf_source *source, int *descriptor, const char *path,
-                         scalebloom_error *error);
+/* Reads exactly these bytes. Returns an errno. */
+int sbf_file_read(int file, void *buffer, size_t size, int64_t offset);
 
-/* An empty file gives NULL. */
-int sbf_file_map(void **mapping, size_t *size, const char *path, scalebloom_error *error);
+/* A source that reads through `*file` from where that stands. */
+struct sbf_source sbf_file_source(int *file);
+
+/* Maps all of a file's source. An empty one gives NULL. */
+int sbf_file_map(void **mapping, const struct sbf_source *source, scalebloom_error *error);
 
 #endif

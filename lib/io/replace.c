@@ -83,7 +83,7 @@ static int create_temporary(struct sbf_replacement *replacement, mode_t mode,
     remove_leftovers(replacement);
     for (int number = 0; number < MAX_TEMPORARIES; number++) {
         const char *name = name_temporary(replacement, number);
-        int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        int file = openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (file < 0 && errno != EEXIST)
             break;
         if (file < 0)
@@ -145,4 +145,38 @@ int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebl
     }
     close(replacement->file);
     return status;
+}
+
+int sbf_replacement_check_kind(const struct sbf_place *place, scalebloom_error *error)
+{
+    struct stat status;
+    bool exists = fstatat(place->folder, place->name, &status, 0) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return SBF_FAIL_SYSTEM(error, "open", EISDIR);
+    if (exists && (place->is_open_file || !S_ISREG(status.st_mode)))
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "a filter that is to be changed must be a regular file");
+    return 0;
+}
+
+int sbf_replacement_try(const struct sbf_place *place, const scalebloom_allocator *allocator,
+                        scalebloom_error *error)
+{
+    struct sbf_replacement replacement;
+    int status = sbf_replacement_begin(&replacement, place, allocator, error);
+    if (status)
+        return status;
+    sbf_replacement_end(&replacement, SCALEBLOOM_EIO, NULL);
+    /* Removing a file as if it were a folder always fails, but only after the checks that a rename
+     * over it gets, such as that of a sticky folder. */
+    if (unlinkat(place->folder, place->name, AT_REMOVEDIR) != 0 &&
+        (errno == EPERM || errno == EACCES))
+        return SBF_FAIL_SYSTEM(error, "replace", errno);
+    /* A link to a file that is mounted by itself would cross a mount. */
+    if (linkat(place->folder, place->name, place->folder, replacement.temporary, 0) == 0)
+        unlinkat(place->folder, replacement.temporary, 0);
+    else if (errno == EXDEV)
+        return SBF_FAIL_SYSTEM(error, "replace a file that is mounted by itself; mount its folder",
+                               EBUSY);
+    return 0;
 }

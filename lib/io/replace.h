@@ -20,4 +20,11 @@ int sbf_replacement_begin(struct sbf_replacement *replacement, const struct sbf_
 /* Puts the new file in place if `status` is 0, and removes it otherwise. */
 int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebloom_error *error);
 
+/* Fails unless the place has a regular file or nothing. Only those are ever replaced. */
+int sbf_replacement_check_kind(const struct sbf_place *place, scalebloom_error *error);
+
+/* For such a place, fails if a replacement would be refused, and changes nothing. */
+int sbf_replacement_try(const struct sbf_place *place, const scalebloom_allocator *allocator,
+                        scalebloom_error *error);
+
 #endif

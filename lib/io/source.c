@@ -106,14 +106,16 @@ int sbf_source_need(const struct sbf_source *source, uint64_t more, scalebloom_e
 
 int sbf_source_expect(const struct sbf_source *source, uint64_t total, scalebloom_error *error)
 {
-    return source->sized && source->size != total ? fail_size(source, total, error) : 0;
+    return source->sized && source->size != total && !source->open_ended
+               ? fail_size(source, total, error)
+               : 0;
 }
 
 int sbf_source_expect_end(struct sbf_source *source, scalebloom_error *error)
 {
     unsigned char extra = 0;
     size_t got = 0;
-    int status = sbf_source_some(source, &extra, 1, &got, error);
+    int status = source->open_ended ? 0 : sbf_source_some(source, &extra, 1, &got, error);
     if (!status && got)
         return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED,
                         "too long: more follows the filter's %" PRIu64 " bytes",

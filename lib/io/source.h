@@ -13,7 +13,8 @@ struct sbf_source {
     const unsigned char *bytes; /* the next byte, if it is in memory */
     scalebloom_read_fn read;    /* otherwise */
     void *context;
-    bool sized; /* whether `size` is known */
+    bool sized;      /* whether `size` is known */
+    bool open_ended; /* the format has found that bytes past its end mean nothing */
     uint64_t size;
     uint64_t offset;
     /* The first bytes, which the reads still give. sbf_source_peek gets them from a callback. */

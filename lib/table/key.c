@@ -28,7 +28,8 @@ static int spill(struct sbf_table *table, struct sbf_part *part, struct sbf_item
 static int store(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
                  bool may_take_slot)
 {
-    if (!sbf_part_has_room(part)) {
+    bool grows = !sbf_part_has_room(part);
+    if (grows) {
         int status = sbf_make_room(table, part, NULL);
         if (status)
             return status;
@@ -38,8 +39,10 @@ static int store(struct sbf_table *table, struct sbf_part *part, scalebloom_dige
     struct sbf_item item = {sbf_full_code(part, sbf_aligned(part, digest)),
                             sbf_home_of(part, digest.high), part->newest_age, 1};
     int status = may_take_slot && sbf_home_place(part, &item) == 0 ? 0 : spill(table, part, item);
-    if (status)
+    if (status) {
+        table->handle.outruns_journal |= grows;
         return status;
+    }
     sbf_part_count(part, item, 1);
     part->keys++;
     return 0;
@@ -65,9 +68,10 @@ static int add_in_window(struct sbf_table *table, struct sbf_part *part, scalebl
         return !held;
     /* Ages have run out of bits, and the sweep that mends that may leave an entry to renew. */
     if (part->newest_age >= SBF_AGES) {
-        int status = sbf_make_room(table, part, NULL);
-        part = sbf_part_at(table, digest.high);
-        return part->newest_age >= SBF_AGES ? status : table->kernel->add(&table->handle, digest);
+        sbf_catch_up(table, part);
+        int status = table->kernel->add(&table->handle, digest);
+        table->handle.outruns_journal |= status < 0;
+        return status;
     }
     int status = store(table, part, digest, look.empty);
     return status ? status : !held;

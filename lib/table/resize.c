@@ -3,11 +3,12 @@
 #include "table/entry.h"
 #include "table/rebuild.h"
 
-/* A full part is swept, not grown, if at least one entry in this many has expired. Waiting for more
- * would take more memory, and for fewer more sweeps. */
-enum {
-    SWEEP_ONE_IN = 10
-};
+/* A full part is swept, not grown, if at least one entry in this many has expired. At 9, a steady
+ * stream is swept every other tick. A doubling would overshoot that size, so there it is 10. */
+static uint32_t sweep_one_in(const struct sbf_part *part)
+{
+    return part->geometry.slots == SBF_MAX_SLOTS ? 10 : 9;
+}
 
 static struct sbf_demand demand_of(const struct sbf_table *table, const struct sbf_part *part,
                                    uint32_t entries)
@@ -151,16 +152,20 @@ bool sbf_tidy(struct sbf_table *table)
     return false;
 }
 
+void sbf_catch_up(struct sbf_table *table, struct sbf_part *part)
+{
+    if (has_mostly_expired(part))
+        sbf_shrink(table, part);
+    else
+        sbf_part_sweep(part, table);
+}
+
 int sbf_make_room(struct sbf_table *table, struct sbf_part *part, scalebloom_error *error)
 {
     uint32_t expired = part->entries - sbf_part_live_entries(part);
-    if (has_mostly_expired(part)) {
-        sbf_shrink(table, part);
+    if (expired && expired >= part->limit / sweep_one_in(part)) {
+        sbf_catch_up(table, part);
         return 0;
-    }
-    if (part->newest_age >= SBF_AGES || (expired && expired >= part->limit / SWEEP_ONE_IN)) {
-        sbf_part_sweep(part, table);
-        return sbf_part_has_room(part) ? 0 : grow(table, part, error);
     }
     int status = grow(table, part, error);
     if (!status || !expired)

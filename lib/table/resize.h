@@ -11,7 +11,10 @@ SBF_INLINE bool sbf_part_has_room(const struct sbf_part *part)
     return part->entries < part->limit && part->newest_age < SBF_AGES;
 }
 
-/* Takes one step toward room for another entry. */
+/* Sweeps a part, and shrinks it too if much of it has expired. */
+void sbf_catch_up(struct sbf_table *table, struct sbf_part *part);
+
+/* Takes one step toward room for another entry, in a part whose ages have not run out of bits. */
 int sbf_make_room(struct sbf_table *table, struct sbf_part *part, scalebloom_error *error);
 
 /* Tells whether the part's next step would be within every limit. */

@@ -54,7 +54,13 @@ static void require_native_round_trip(const scalebloom *filter)
 static void exercise(scalebloom *filter, struct input input)
 {
     size_t size = 0;
-    if (FUZZ_FORMAT != SCALEBLOOM_FORMAT_JSON) {
+    scalebloom_info info = {.size = sizeof info};
+    require(scalebloom_get_info(filter, &info) == 0);
+    bool is_table = info.scheme == SCALEBLOOM_SCHEME_TABLE;
+    /* A journal is not written back, and a table's reader settles its parts' times. */
+    bool may_differ = FUZZ_FORMAT == SCALEBLOOM_FORMAT_NATIVE &&
+                      (input.data[19] || info.window || (input.data[8] == 2) != is_table);
+    if (FUZZ_FORMAT != SCALEBLOOM_FORMAT_JSON && !may_differ) {
         void *bytes = malloc(input.size);
         int status = scalebloom_to_bytes(filter, FUZZ_FORMAT, bytes, input.size, &size, NULL);
         require(status ? FUZZ_FORMAT == SCALEBLOOM_FORMAT_BLOOMJ
@@ -63,19 +69,30 @@ static void exercise(scalebloom *filter, struct input input)
     }
     require(scalebloom_rate(filter) >= 0 && scalebloom_rate(filter) <= 1);
     require(scalebloom_expected_rate(filter) >= 0 && scalebloom_expected_rate(filter) <= 1);
-    require_native_round_trip(filter);
+    if (!is_table || !info.journal_bytes)
+        require_native_round_trip(filter);
     scalebloom *copy = NULL;
     require(scalebloom_copy(&copy, filter, NULL) == 0);
     scalebloom_clear(copy);
-    for (uint64_t i = 0; i < 8; i++) {
+    /* Enough keys to make a small table grow. One whose slots lie may lose them, and may come to
+     * have counts that no file can. */
+    for (uint64_t i = 0; i < (is_table ? 120 : 8); i++) {
         scalebloom_digest digest = {i, 0};
-        require(scalebloom_add_digest(filter, digest) < 0 || scalebloom_has_digest(filter, digest));
+        require(scalebloom_add_digest(filter, digest) < 0 ||
+                scalebloom_has_digest(filter, digest) || is_table);
         scalebloom_add_digest(copy, (scalebloom_digest){0, i});
+        scalebloom_remove_digest(filter, (scalebloom_digest){i / 2, 0});
+        scalebloom_set_time(filter, info.time + i * (info.window / 40 + 1));
     }
+    scalebloom *both = NULL;
+    scalebloom_intersect(&both, filter, copy, NULL);
+    scalebloom_free(both);
     scalebloom_merge(filter, copy, scalebloom_union_rate(filter, copy), NULL);
     scalebloom_overlay(copy, filter, NULL);
-    require_native_round_trip(filter);
-    require_native_round_trip(copy);
+    if (!is_table) {
+        require_native_round_trip(filter);
+        require_native_round_trip(copy);
+    }
     scalebloom_free(copy);
 }
 
@@ -94,6 +111,16 @@ static void try_input(struct input input)
     }
     scalebloom_free(filter);
     scalebloom_free(streamed);
+
+    /* A view that skips its checksum gets whatever bits the input has. */
+    scalebloom_options unverified = options;
+    unverified.flags |= SCALEBLOOM_NO_VERIFY;
+    if (scalebloom_view(&filter, input.data, input.size, &unverified, NULL) == 0) {
+        for (uint64_t i = 0; i < 64; i++)
+            scalebloom_has_digest(filter, (scalebloom_digest){i, 0});
+        require(scalebloom_rate(filter) <= 1 && !(scalebloom_union_rate(filter, filter) < 0));
+        scalebloom_free(filter);
+    }
 }
 
 static void try_in_envelope(struct input input)

@@ -1,0 +1,115 @@
+/* The calls for a filter that lives in a file, and for taking a writer's turn at one. */
+#include "api/request.h"
+#include "base/error.h"
+#include "format/live_file.h"
+#include "format/schemes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+/* A setting that is left at 0 is not asked for. */
+static int match_request(const scalebloom *filter, uint64_t n, double epsilon,
+                         const scalebloom_options *given, scalebloom_error *error)
+{
+    const struct sbf_settings *stored = &filter->settings;
+    struct sbf_settings asked = *stored;
+    asked.n = n ? n : stored->n;
+    asked.growth = given->growth != 0 ? given->growth : stored->growth;
+    asked.tightening = given->tightening != 0 ? given->tightening : stored->tightening;
+    asked.shards = given->shards ? given->shards : stored->shards;
+    asked.window = given->window ? given->window : stored->window;
+    asked.flags |= given->flags & SBF_STORED_FLAGS;
+    if (epsilon != 0)
+        asked.epsilon = sbf_whole_epsilon(epsilon, stored->tightening, given->flags);
+    int status = given->scheme ? sbf_scheme_find(&asked.scheme, given->scheme, error) : 0;
+    if (!status && given->seed && given->seed != filter->hash.seed)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the seeds differ: %" PRIu64 " and %" PRIu64,
+                        filter->hash.seed, given->seed);
+    return status ? status : sbf_settings_match(stored, &asked, error);
+}
+
+static int open_filter(scalebloom **out, const char *path, uint64_t n, double epsilon,
+                       const struct sbf_options *options, scalebloom_error *error)
+{
+    struct sbf_live_file *file = NULL;
+    scalebloom *filter = NULL;
+    int status = sbf_live_open(&file, &filter, path, options, error);
+    if (status)
+        return status;
+    bool is_new = !filter;
+    if (!is_new)
+        status = match_request(filter, n, epsilon, &options->given, error);
+    else if (n == 0 || epsilon == 0)
+        status = SBF_FAIL_SYSTEM(error, "open", ENOENT);
+    else
+        status = sbf_make_filter(
+            &filter, (struct sbf_request){SBF_GROWING, .n = n, .epsilon = epsilon}, options, error);
+    if (!status) {
+        filter->file = file;
+        filter->format = SCALEBLOOM_FORMAT_NATIVE;
+        status = is_new ? sbf_live_sync(filter, error) : 0;
+    }
+    if (status)
+        sbf_live_close(file, &options->handle.allocator);
+    return sbf_filter_finish(out, filter, status);
+}
+
+int scalebloom_open(scalebloom **out, const char *path, uint64_t n, double epsilon,
+                    const scalebloom_options *options, scalebloom_error *error)
+{
+    if (!out)
+        return SBF_FAIL_NULL(error, "out");
+    *out = NULL;
+    struct sbf_options ours;
+    int status = path ? sbf_options_read(&ours, options, error) : SBF_FAIL_NULL(error, "the path");
+    return status ? status
+                  : sbf_error_about(error, open_filter(out, path, n, epsilon, &ours, error), path);
+}
+
+int scalebloom_sync(scalebloom *filter, scalebloom_error *error)
+{
+    if (!filter)
+        return SBF_FAIL_NULL(error, "the filter");
+    if (!filter->file)
+        return SBF_FAIL(error, SCALEBLOOM_ENOTSUP,
+                        "the filter has no file; use scalebloom_open, or scalebloom_save");
+    return sbf_error_about(error, sbf_live_sync(filter, error), filter->file->turn.place.name);
+}
+
+struct scalebloom_file_lock {
+    struct sbf_turn turn;
+    scalebloom_allocator allocator;
+};
+
+int scalebloom_lock_file(scalebloom_file_lock **out, const char *path,
+                         const scalebloom_options *options, scalebloom_error *error)
+{
+    if (!out)
+        return SBF_FAIL_NULL(error, "out");
+    *out = NULL;
+    struct sbf_options ours;
+    void *block = NULL;
+    int status = path ? sbf_options_read(&ours, options, error) : SBF_FAIL_NULL(error, "the path");
+    if (!status)
+        status = sbf_allocate(&ours.handle.allocator, sizeof **out, false, &block, error);
+    if (status)
+        return status;
+    scalebloom_file_lock *lock = block;
+    lock->allocator = ours.handle.allocator;
+    status = sbf_turn_take(&lock->turn, path, !(ours.handle.flags & SCALEBLOOM_NO_WAIT),
+                           &lock->allocator, error);
+    if (status)
+        sbf_release(&ours.handle.allocator, lock, sizeof *lock);
+    else
+        *out = lock;
+    return sbf_error_about(error, status, path);
+}
+
+void scalebloom_unlock_file(scalebloom_file_lock *lock)
+{
+    if (!lock)
+        return;
+    scalebloom_allocator allocator = lock->allocator;
+    sbf_turn_leave(&lock->turn);
+    sbf_release(&allocator, lock, sizeof *lock);
+}

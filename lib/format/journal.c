@@ -1,0 +1,175 @@
+#include "format/journal.h"
+
+#include "base/error.h"
+#include "base/fields.h"
+
+#include <inttypes.h>
+
+/* A record is its change and its count, that many digests or one time, and a checksum. */
+enum {
+    RECORD_START = 8,
+    DIGEST = 16,
+    TIME = 8,
+    MAX_RECORD = RECORD_START + SBF_RUN * DIGEST + SBF_CHECKSUM
+};
+
+static size_t record_size(uint64_t change, uint64_t count)
+{
+    return RECORD_START + (size_t)count * (change == SBF_SET_TIME ? TIME : DIGEST) + SBF_CHECKSUM;
+}
+
+void sbf_journal_fill_slot(unsigned char slot[SBF_SLOT], uint64_t committed, uint64_t header_sum)
+{
+    unsigned char *at = slot;
+    sbf_put(&at, 8, committed);
+    sbf_put(&at, SBF_CHECKSUM, committed ? sbf_checksum(slot, 8, header_sum) : 0);
+}
+
+bool sbf_journal_read_slots(const unsigned char header[SBF_HEADER], uint64_t *committed)
+{
+    uint64_t header_sum = le64toh(sbf_word_at(header + SBF_HEADER - SBF_CHECKSUM));
+    bool found = false;
+    *committed = 0;
+    for (size_t i = 0; i < 2; i++) {
+        const unsigned char *slot = header + SBF_SLOTS_AT + i * SBF_SLOT;
+        uint64_t claimed = le64toh(sbf_word_at(slot));
+        unsigned char intact[SBF_SLOT];
+        sbf_journal_fill_slot(intact, claimed, header_sum);
+        if (memcmp(slot, intact, SBF_SLOT) == 0 && claimed >= *committed) {
+            *committed = claimed;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static int apply(struct sbf_reader *reader, uint64_t change, size_t count, const unsigned char *at)
+{
+    scalebloom *filter = reader->filter;
+    const struct sbf_kind *kind = sbf_kind_of(filter);
+    if (change == SBF_SET_TIME && filter->settings.window && count == 1) {
+        kind->set_time(filter, sbf_take(&at, TIME));
+        return 0;
+    }
+    if (change != SBF_ADD &&
+        !(change == SBF_REMOVE && filter->settings.flags & SCALEBLOOM_REMOVABLE))
+        return SBF_FAIL_CORRUPT(reader->error, "its journal has a change that it cannot take");
+    struct sbf_run run;
+    run.count = run.hashed = count;
+    for (size_t i = 0; i < count; i++) {
+        run.digests[i].low = sbf_take(&at, 8);
+        run.digests[i].high = sbf_take(&at, 8);
+    }
+    int status = (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, &run, NULL);
+    if (status && (status != SCALEBLOOM_ELIMIT || kind->check_growth(filter, reader->error) == 0))
+        sbf_error_set(reader->error, status, "%s, in its journal", sbf_error_text(status));
+    return status;
+}
+
+static int replay_record(struct sbf_reader *reader, unsigned char record[MAX_RECORD],
+                         uint64_t *left)
+{
+    int status = sbf_source_read(reader->source, record, RECORD_START, reader->error);
+    if (status)
+        return status;
+    const unsigned char *at = record;
+    uint64_t change = sbf_take(&at, 4), count = sbf_take(&at, 4);
+    if (count > SBF_RUN || record_size(change, count) > *left)
+        return sbf_fail_damaged(reader, "journal");
+    size_t size = record_size(change, count);
+    *left -= size;
+    status =
+        sbf_source_read(reader->source, record + RECORD_START, size - RECORD_START, reader->error);
+    if (!status)
+        status = sbf_check_section(reader, record, size, "journal");
+    return status ? status : apply(reader, change, (size_t)count, at);
+}
+
+int sbf_journal_replay(struct sbf_reader *reader, uint64_t committed)
+{
+    const scalebloom_allocator *allocator = &reader->options->handle.allocator;
+    void *record = NULL;
+    int status = sbf_source_need(reader->source, committed, reader->error);
+    if (!status)
+        status = sbf_allocate(allocator, MAX_RECORD, false, &record, reader->error);
+    for (uint64_t left = committed; !status && left;)
+        status = replay_record(reader, record, &left);
+    sbf_release(allocator, record, MAX_RECORD);
+    reader->filter->journal_bytes = committed;
+    return status;
+}
+
+/* Makes room for `count` more items, in the last record if it can take them, and returns that
+ * record's start. Its count and the buffer's size do not include them yet. */
+static unsigned char *open_record(struct sbf_records *records, enum sbf_change change, size_t count,
+                                  const scalebloom_allocator *allocator)
+{
+    struct sbf_buffer *buffer = &records->buffer;
+    if (sbf_buffer_reserve(buffer, allocator, record_size(change, count), NULL) != 0)
+        return NULL;
+    unsigned char *last = buffer->bytes + buffer->size - records->last_size;
+    if (records->last_size && *last == change && change != SBF_SET_TIME &&
+        records->last_size + count * DIGEST <= MAX_RECORD)
+        return last;
+    unsigned char *at = buffer->bytes + buffer->size;
+    buffer->size += records->last_size = record_size(change, 0);
+    sbf_put(&at, 4, change);
+    sbf_put(&at, 4, 0);
+    return at - RECORD_START;
+}
+
+static void extend_record(struct sbf_records *records, unsigned char *record, size_t more)
+{
+    const unsigned char *old_count = record + 4;
+    uint64_t count = sbf_take(&old_count, 4) + more;
+    unsigned char *at = record + 4;
+    sbf_put(&at, 4, count);
+    records->buffer.size += record_size(*record, count) - records->last_size;
+    records->last_size = record_size(*record, count);
+}
+
+int sbf_records_add_digests(struct sbf_records *records, enum sbf_change change,
+                            const struct sbf_run *run, const bool *wanted,
+                            const scalebloom_allocator *allocator)
+{
+    size_t count = wanted ? sbf_count_true(wanted, run->count) : run->count;
+    if (!count)
+        return 0;
+    unsigned char *record = open_record(records, change, count, allocator);
+    if (!record)
+        return SCALEBLOOM_ENOMEM;
+    unsigned char *at = record + records->last_size - SBF_CHECKSUM;
+    /* One that is not wanted is overwritten by the next, which spares a branch. */
+    for (size_t i = 0, taken = 0; taken < count; i++) {
+        unsigned char *place = at + taken * DIGEST;
+        sbf_put(&place, 8, run->digests[i].low);
+        sbf_put(&place, 8, run->digests[i].high);
+        taken += count == run->count || wanted[i];
+    }
+    extend_record(records, record, count);
+    return 0;
+}
+
+int sbf_records_add_time(struct sbf_records *records, uint64_t time,
+                         const scalebloom_allocator *allocator)
+{
+    unsigned char *record = open_record(records, SBF_SET_TIME, 1, allocator);
+    if (!record)
+        return SCALEBLOOM_ENOMEM;
+    unsigned char *at = record + RECORD_START;
+    sbf_put(&at, TIME, time);
+    extend_record(records, record, 1);
+    return 0;
+}
+
+uint64_t sbf_records_seal(struct sbf_records *records, uint64_t sum)
+{
+    for (size_t offset = 0, size = 0; offset < records->buffer.size; offset += size) {
+        unsigned char *record = records->buffer.bytes + offset;
+        const unsigned char *count = record + 4;
+        size = record_size(*record, sbf_take(&count, 4));
+        sum = sbf_seal_section(record, size, sum);
+    }
+    records->last_size = 0;
+    return sum;
+}

@@ -1,0 +1,279 @@
+/* An append is committed by writing its end in the header's first slot, once the records are safe.
+ * The second slot follows when the first is safe. So a write that is torn spoils only one, and a
+ * bit that flips later cannot bring an older state back. */
+#include "format/live_file.h"
+
+#include "base/fields.h"
+#include "format/dispatch.h"
+#include "io/file.h"
+#include "io/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    /* A file may be half as large again as its filter, and this much more. */
+    JOURNAL_SLACK = 512 << 10,
+    MAX_RECORDS = 32 << 20,
+    /* A sync keeps the records' memory for the next, up to this. */
+    KEPT_RECORDS = 4 << 20
+};
+
+static int read_filter(struct sbf_live_file *file, scalebloom **out,
+                       const struct sbf_options *options, scalebloom_error *error)
+{
+    const struct sbf_place *place = &file->turn.place;
+    file->descriptor = sbf_file_open(place->folder, place->name, O_RDWR);
+    if (file->descriptor < 0)
+        return errno == ENOENT ? 0 : SBF_FAIL_SYSTEM(error, "open", errno);
+    struct sbf_source source = sbf_file_source(&file->descriptor);
+    if (source.size == 0)
+        return 0;
+    int status = sbf_format_read(out, &source, SCALEBLOOM_FORMAT_NATIVE, options, error);
+    /* A writer that was killed may have left writes that are not safe yet, and we build on them. */
+    if (!status)
+        status = sbf_file_sync(file->descriptor, "sync", error);
+    if (!status)
+        status = sbf_file_sync(place->folder, "sync its folder", error);
+    if (!status) {
+        file->size = source.offset;
+        file->committed = (*out)->journal_bytes;
+    }
+    return sbf_filter_finish(out, *out, status);
+}
+
+int sbf_live_open(struct sbf_live_file **file, scalebloom **out, const char *path,
+                  const struct sbf_options *options, scalebloom_error *error)
+{
+    const scalebloom_allocator *allocator = &options->handle.allocator;
+    void *block = NULL;
+    int status = sbf_allocate(allocator, sizeof **file, true, &block, error);
+    *file = block;
+    if (!status)
+        status = sbf_turn_take(&(*file)->turn, path, !(options->handle.flags & SCALEBLOOM_NO_WAIT),
+                               allocator, error);
+    if (status) {
+        sbf_release(allocator, block, sizeof **file);
+        return status;
+    }
+    status = read_filter(*file, out, options, error);
+    if (status)
+        sbf_live_close(*file, allocator);
+    return status;
+}
+
+void sbf_live_close(struct sbf_live_file *file, const scalebloom_allocator *allocator)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    sbf_turn_leave(&file->turn);
+    sbf_buffer_release(&file->records.buffer, allocator);
+    sbf_release(allocator, file, sizeof *file);
+}
+
+/* The bytes that may still be appended before the file is better written whole. */
+static uint64_t journal_room(const scalebloom *filter)
+{
+    sbf_lock_shared(filter->lock);
+    uint64_t filter_size = sbf_kind_of(filter)->native_size(filter);
+    sbf_unlock_shared(filter->lock);
+    uint64_t most = filter_size + filter_size / 2 + JOURNAL_SLACK;
+    uint64_t room = most > filter->file->size ? most - filter->file->size : 0;
+    return room < filter_size ? room : filter_size;
+}
+
+static void drop_records(scalebloom *filter)
+{
+    sbf_buffer_release(&filter->file->records.buffer, &filter->options.allocator);
+    filter->file->records.last_size = 0;
+    filter->file->records_checked = 0;
+}
+
+static void keep_within_bounds(scalebloom *filter, int status)
+{
+    struct sbf_live_file *file = filter->file;
+    if (file->records.buffer.size > file->records_checked)
+        file->records_checked = sbf_at_most(journal_room(filter), MAX_RECORDS);
+    if (status || file->records.buffer.size > file->records_checked) {
+        filter->outruns_journal = true;
+        drop_records(filter);
+    }
+}
+
+void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struct sbf_run *run,
+                         const bool *changed)
+{
+    if (change == SBF_ADD && sbf_counts_repeats(&filter->settings))
+        changed = NULL;
+    if (!filter->outruns_journal)
+        keep_within_bounds(filter, sbf_records_add_digests(&filter->file->records, change, run,
+                                                           changed, &filter->options.allocator));
+}
+
+void sbf_live_record_time(scalebloom *filter, uint64_t time)
+{
+    if (!filter->outruns_journal)
+        keep_within_bounds(
+            filter, sbf_records_add_time(&filter->file->records, time, &filter->options.allocator));
+}
+
+/* Under the recording lock. */
+static void note_size(scalebloom *filter, uint64_t size, uint64_t committed)
+{
+    filter->file->size = size;
+    filter->file->committed = committed;
+    filter->file->records_checked = 0;
+    sbf_lock(filter->lock);
+    filter->journal_bytes = committed;
+    sbf_unlock(filter->lock);
+}
+
+static int write_at(const struct sbf_live_file *file, const void *data, size_t size,
+                    uint64_t offset, scalebloom_error *error)
+{
+    int failure = sbf_file_write(file->descriptor, data, size, (int64_t)offset);
+    return failure ? SBF_FAIL_SYSTEM(error, "write", failure) : 0;
+}
+
+static int write_slot(const struct sbf_live_file *file, size_t index, uint64_t committed,
+                      scalebloom_error *error)
+{
+    unsigned char slot[SBF_SLOT];
+    sbf_journal_fill_slot(slot, committed, file->header_sum);
+    return write_at(file, slot, sizeof slot, SBF_SLOTS_AT + index * SBF_SLOT, error);
+}
+
+/* A file may have bytes past its filter only once its header says so. If it says so already, its
+ * second slot may be one that a crash left behind. */
+static int get_ready(struct sbf_live_file *file, scalebloom_error *error)
+{
+    unsigned char header[SBF_HEADER], last[SBF_CHECKSUM];
+    int failure = sbf_file_read(file->descriptor, header, sizeof header, 0);
+    if (!failure)
+        failure =
+            sbf_file_read(file->descriptor, last, sizeof last, (int64_t)(file->size - sizeof last));
+    if (failure)
+        return SBF_FAIL_SYSTEM(error, "read", failure);
+    file->header_sum = le64toh(sbf_word_at(header + SBF_HEADER - SBF_CHECKSUM));
+    file->last_sum = le64toh(sbf_word_at(last));
+    header[SBF_VERSION_AT] = SBF_JOURNAL_VERSION;
+    header[SBF_JOURNAL_MARK_AT] = SBF_JOURNAL_MARK;
+    int status = write_at(file, header + SBF_VERSION_AT, SBF_JOURNAL_MARK_AT + 1 - SBF_VERSION_AT,
+                          SBF_VERSION_AT, error);
+    if (!status)
+        status = file->committed ? write_slot(file, 1, file->committed, error)
+                                 : sbf_file_sync(file->descriptor, "sync", error);
+    file->is_ready = !status;
+    return status;
+}
+
+static int commit(const struct sbf_live_file *file, uint64_t committed, scalebloom_error *error)
+{
+    int status = write_slot(file, 0, committed, error);
+    if (!status)
+        status = sbf_file_sync(file->descriptor, "sync", error);
+    if (!status)
+        status = write_slot(file, 1, committed, error);
+    /* The second is mended first, since the first may be the only one that is intact. */
+    for (size_t slot = 2; status && slot--;) {
+        write_slot(file, slot, file->committed, NULL);
+        sbf_file_sync(file->descriptor, "sync", NULL);
+    }
+    return status;
+}
+
+/* Both ways to sync start and end with the recording lock held, and leave it while the disk works.
+ */
+static int append(scalebloom *filter, scalebloom_error *error)
+{
+    struct sbf_live_file *file = filter->file;
+    struct sbf_buffer *buffer = &file->records.buffer;
+    size_t size = buffer->size;
+    uint64_t last_sum = sbf_records_seal(&file->records, file->last_sum);
+    int status = write_at(file, buffer->bytes, size, file->size, error);
+    sbf_unlock(sbf_live_recording(filter));
+    if (!status)
+        status = sbf_file_sync(file->descriptor, "sync", error);
+    bool reached_slots = !status;
+    if (!status)
+        status = commit(file, file->committed + size, error);
+    sbf_lock(sbf_live_recording(filter));
+    /* Nobody knows what a slot that failed holds, so nothing more is appended behind it. */
+    filter->outruns_journal |= status && reached_slots;
+    if (status)
+        return status;
+    file->last_sum = last_sum;
+    note_size(filter, file->size + size, file->committed + size);
+    if (filter->outruns_journal || (buffer->size == size && buffer->capacity > KEPT_RECORDS))
+        drop_records(filter);
+    else
+        memmove(buffer->bytes, buffer->bytes + size, buffer->size -= size);
+    return 0;
+}
+
+static int rewrite(scalebloom *filter, scalebloom_error *error)
+{
+    struct sbf_live_file *file = filter->file;
+    struct sbf_replacement replacement;
+    int status =
+        sbf_replacement_begin(&replacement, &file->turn.place, &filter->options.allocator, error);
+    if (status)
+        return status;
+    int descriptor = fcntl(replacement.file, F_DUPFD_CLOEXEC, 0);
+    status = descriptor < 0
+                 ? SBF_FAIL_SYSTEM(error, "keep it open", errno)
+                 : sbf_format_write(filter, SCALEBLOOM_FORMAT_NATIVE, replacement.sink, error);
+    /* The records that come from here on follow the new file. */
+    drop_records(filter);
+    filter->outruns_journal = false;
+    note_size(filter, sbf_file_source(&replacement.file).size, 0);
+    sbf_unlock(sbf_live_recording(filter));
+    status = sbf_replacement_end(&replacement, status, error);
+    flock(descriptor, LOCK_UN);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = descriptor;
+    file->is_ready = false;
+    sbf_lock(sbf_live_recording(filter));
+    if (status) {
+        filter->outruns_journal = true;
+        /* This gives back the room of a new file that did not take the old one's place. */
+        if (descriptor >= 0)
+            close(descriptor);
+        file->descriptor = -1;
+    }
+    return status;
+}
+
+static bool can_append(const scalebloom *filter)
+{
+    const struct sbf_live_file *file = filter->file;
+    /* A save to the same path, which takes no turn, puts another file there. */
+    return !filter->outruns_journal && file->size &&
+           file->records.buffer.size <= journal_room(filter) &&
+           sbf_place_holds(file->turn.place.folder, file->turn.place.name, file->descriptor);
+}
+
+int sbf_live_sync(scalebloom *filter, scalebloom_error *error)
+{
+    struct sbf_live_file *file = filter->file;
+    struct sbf_lock *syncing = filter->lock ? &file->syncing : NULL,
+                    *recording = sbf_live_recording(filter);
+    sbf_lock(syncing);
+    sbf_lock(recording);
+    int status = 0;
+    bool appends = can_append(filter);
+    if (appends && file->records.buffer.size && !file->is_ready) {
+        sbf_unlock(recording);
+        status = get_ready(file, error);
+        sbf_lock(recording);
+        appends = can_append(filter);
+    }
+    if (!status && (!appends || file->records.buffer.size))
+        status = appends ? append(filter, error) : rewrite(filter, error);
+    sbf_unlock(recording);
+    sbf_unlock(syncing);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* The file that a filter was opened on: the changes that it still lacks, and bringing it up to
+ * date. */
+#ifndef SBF_FORMAT_LIVE_FILE_H
+#define SBF_FORMAT_LIVE_FILE_H
+
+#include "format/journal.h"
+#include "io/turn.h"
+
+struct sbf_live_file {
+    /* A change is made and recorded under the first, so that the records are in the order in which
+     * the filter took them. A sync holds the second all through. */
+    struct sbf_lock recording, syncing;
+    struct sbf_records records;
+    size_t records_checked; /* the size up to which they are known to be worth keeping */
+
+    struct sbf_turn turn;
+    int descriptor;     /* -1 until there is a file */
+    uint64_t size;      /* of what counts in it: the filter, and the committed journal */
+    uint64_t committed; /* that journal's */
+    /* Whether it has been made ready for appending, and if so its first and last checksums. */
+    bool is_ready;
+    uint64_t header_sum, last_sum;
+};
+
+/* Takes the file's turn, and reads its filter. Where there is no file or an empty one, `*out` is
+ * NULL, and the first sync makes the file. */
+int sbf_live_open(struct sbf_live_file **file, scalebloom **out, const char *path,
+                  const struct sbf_options *options, scalebloom_error *error);
+
+void sbf_live_close(struct sbf_live_file *file, const scalebloom_allocator *allocator);
+
+/* NULL for a filter that is not concurrent, or has no file. */
+static inline struct sbf_lock *sbf_live_recording(const scalebloom *filter)
+{
+    return filter->file && filter->lock ? &filter->file->recording : NULL;
+}
+
+/* These follow a change, under the recording lock. They cannot fail: what is not recorded makes the
+ * next sync write the file whole. `changed` says which of the run's keys changed the filter. */
+void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struct sbf_run *run,
+                         const bool *changed);
+void sbf_live_record_time(scalebloom *filter, uint64_t time);
+
+int sbf_live_sync(scalebloom *filter, scalebloom_error *error);
+
+#endif
