@@ -29,7 +29,8 @@ AC_SUBST([REPRODUCIBLE_CFLAGS])
 
 AC_ARG_ENABLE([interop],
   [AS_HELP_STRING([--disable-interop],
-    [leave out JSON and the distillate and bloom.j formats, and the four libraries they need])],
+    [need no library but xxHash: leave out JSON, the distillate and bloom.j formats, and the
+     command's -i and --trim])],
   [], [enable_interop=yes])
 
 REQUIRES="libxxhash >= 0.8.0"
@@ -42,7 +43,11 @@ AS_IF([test "$enable_interop" = yes], [
 
 Install them (Debian: zlib1g-dev nettle-dev libmurmurhash-dev libjansson-dev),
 or configure with --disable-interop.])])
-  PKG_CHECK_MODULES([JANSSON], [jansson])
+  PKG_CHECK_MODULES([COMMAND], [jansson, yajl >= 2, libutf8proc >= 2.1], [],
+    [AC_MSG_ERROR([$COMMAND_PKG_ERRORS
+
+The command needs them (Debian: libyajl-dev libutf8proc-dev),
+unless you configure with --disable-interop.])])
   REQUIRES="$REQUIRES, $interop_modules"
   AC_DEFINE([SBF_INTEROP], [1], [Build JSON and the foreign schemes and formats.])
 ])
@@ -64,6 +69,9 @@ AM_CONDITIONAL([CAN_DLOPEN], [test "$can_dlopen" = yes])
 AC_C_BIGENDIAN([have_simde=no],
   [AC_CHECK_HEADER([simde/simde-common.h], [have_simde=yes], [have_simde=no])])
 AM_CONDITIONAL([HAVE_SIMDE], [test "$have_simde" = yes])
+
+AC_CHECK_PROGS([PYTHON], [python3], [no])
+AS_IF([test "$PYTHON" != no], [AC_DEFINE([HAVE_PYTHON], [1], [Test CSV and JSON against Python's.])])
 
 AC_CHECK_PROGS([DOXYGEN], [doxygen], [no])
 AM_CONDITIONAL([HAVE_DOXYGEN], [test "$DOXYGEN" != no])

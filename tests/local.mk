@@ -4,7 +4,7 @@ test_programs =
 LOG_COMPILER = $(EMULATOR)
 AM_TESTS_ENVIRONMENT = \
 	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)';
-EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/run-page tests/vectors
+EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/oracle.py tests/run-page tests/vectors
 
 installcheck-local:
 	CC='$(CC)' PATH="$(bindir):$$PATH" PKG_CONFIG_PATH="$(pkgconfigdir):$$PKG_CONFIG_PATH" \
@@ -14,6 +14,7 @@ if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
 	tests/test_command \
+	tests/test_command_files \
 	tests/test_crashes \
 	tests/test_damage \
 	tests/test_dedup \
@@ -22,8 +23,10 @@ test_programs += \
 	tests/test_forgetting \
 	tests/test_golden \
 	tests/test_hashing \
+	tests/test_history \
 	tests/test_journal \
 	tests/test_kernels \
+	tests/test_keys \
 	tests/test_porting \
 	tests/test_memory \
 	tests/test_save \

@@ -30,7 +30,10 @@ TEST(keys_saved_in_any_usual_way_give_the_same_filter_file)
                   "sed 's/$/\\r/' clean >crlf; { printf '\\xef\\xbb\\xbf'; cat clean; } >bom\n"
                   "sed G clean >rows; head -c -1 clean >cut; { printf '\\xef\\xbb\\xbf\\r\\n'; sed "
                   "'s/$/\\r/' rows; } >all\n"
-                  "for form in crlf bom rows cut all; do scalebloom create -n 100 - $form | cmp - "
+                  "sed 's/$/\\r/' crlf >crcrlf; split -l 700 clean part\n"
+                  "for part in part*; do printf '\\xef\\xbb\\xbf'; cat $part; done >joined\n"
+                  "for form in crlf crcrlf joined bom rows cut all; do scalebloom create -n 100 - "
+                  "$form | cmp - "
                   "expected; done\n"
                   "scalebloom create -n 100 added; scalebloom add added all; cmp added expected",
                   "");
@@ -55,9 +58,6 @@ TEST(create_passes_on_each_setting)
         assert_same_bytes(read_file(names[i]), bytes_of(expected[i], 0));
         scalebloom_free(expected[i]);
     }
-    shell("seq 2000 | scalebloom add g");
-    ck_assert_int_eq(last.status, 0);
-    assert_contains(last.err, "g: it is fixed and holds more than its 1000 keys");
 }
 
 static const struct {
@@ -86,16 +86,23 @@ static const struct {
     {"scalebloom dedup -n 0", "out of range"},
     {"scalebloom dedup -n 1e30", "out of range"},
     {"scalebloom dedup -n 18446744073709551616", "out of range"},
-    {"scalebloom dedup -n 1e18", "n 1000000000000000000"},
+    {"scalebloom dedup -n 1e18", "past a table's limit"},
+    {"scalebloom create -n 1e18 new", "n 1000000000000000000"},
+    {"scalebloom dedup --c", "--c is ambiguous; it could be --checkpoint or --count"},
+    {"scalebloom dedup --window 1M", "'1M' is not a whole number of seconds"},
+    {"scalebloom dedup --max-bytes 1Q", "'1Q' is not a size"},
+    {"scalebloom create --window 1d --removable new", "cannot be used with"},
+    {"scalebloom create --scheme classic --removable new", "table"},
+    {"scalebloom estimate", "needs -n"},
     {"scalebloom create --growth 1 new", "must be above 1"},
     {"scalebloom create --scheme fast new", "not one of blocked, classic"},
-    {"scalebloom create --fixed new", "needs -n"},
+    {"scalebloom create --fixed new <$TTY", "needs -n"},
     {"scalebloom create --fixed -n 5 --growth 3 new", "no --growth"},
     {"scalebloom create --bits 5 new", "go together"},
     {"scalebloom create --bits 5 --hashes 1 -e 1% new", "--bits cannot be used with --rate"},
     {"scalebloom create f keys", "f: it exists"},
     {"scalebloom create --force f keys missing", "missing: No such file"},
-    {"scalebloom create missing/f keys", "missing/f: cannot create a file in its folder"},
+    {"scalebloom create missing/f keys", "missing/f: cannot open its folder"},
     {"scalebloom create dangling keys", "dangling: it is a symbolic link"},
     {"scalebloom create '' keys", "name is empty"},
     {"scalebloom create - keys >$TTY", "terminal"},
@@ -122,7 +129,7 @@ static const struct {
      "f: cannot write: File too large"},
     {"scalebloom union f f", "needs -o"},
     {"scalebloom union --overlay --max-rate 1% -o f f f", "cannot be used with"},
-    {"scalebloom union -o keys f f", "keys: not a filter"},
+    {"scalebloom union -o keys f f", "keys: it exists"},
     {"scalebloom union -o f f keys", "keys: not a filter"},
     {"scalebloom convert f new", "needs --to"},
     {"scalebloom convert --to native f keys", "--force"},
@@ -151,20 +158,21 @@ TEST(eight_racing_adds_lose_no_key_under_any_of_the_files_names)
     enter_scratch();
     assert_prints("scalebloom create -n 100 f; ln -s f link; names=(f ./f link $PWD/f)\n"
                   "for i in {0..7}; do seq ${i}00000 ${i}19999 >keys$i; done\n"
-                  "for i in {0..7}; do scalebloom add ${names[i % 4]} keys$i & done; wait\n"
+                  "for i in {0..7}; do scalebloom add ${names[i % 4]} keys$i 2>>err & done; wait; "
+                  "grep -v waiting err; rm err\n"
                   "cat keys? | scalebloom check -vc f; ls -A | grep -v keys | xargs",
                   "0\nf link\n");
 }
 
-TEST(the_second_command_waits_across_checkpoints_and_says_so_on_a_terminal)
+TEST(the_second_command_waits_across_checkpoints_and_says_so)
 {
     enter_scratch();
-    assert_prints("mkfifo in; scalebloom dedup -f f --checkpoint 0.1 <in >/dev/null & exec 3>in\n"
-                  "echo a >&3; await test -f f; echo b | scalebloom add f 2>$TTY 3>&- &\n"
-                  "await grep -q \" -> FLOCK .* $! \" /proc/locks; echo c >&3; exec 3>&-; wait\n"
-                  "printf '%s\\n' a b c d | scalebloom check f",
-                  "a\nb\nc\n");
-    assert_contains(last.terminal, "f: waiting for another command");
+    assert_prints(
+        "mkfifo in; scalebloom dedup -f f --checkpoint 0.1 <in >/dev/null & exec 3>in\n"
+        "echo a >&3; await test -f f; echo b | scalebloom add f 2>err 3>&- &\n"
+        "await grep -q \" -> FLOCK .* $! \" /proc/locks; echo c >&3; exec 3>&-; wait\n"
+        "printf '%s\\n' a b c d | scalebloom check f; grep -c 'f: waiting for another command' err",
+        "a\nb\nc\n1\n");
 }
 
 TEST(a_stopped_add_leaves_the_file_as_it_was_and_nothing_else)
@@ -186,11 +194,12 @@ TEST(union_keeps_the_rate_or_says_what_it_needs)
     assert_dies("scalebloom union --overlay -o out plain1 shard1", "shards differs");
     assert_prints(
         "scalebloom union --max-rate 3% -o plain1 plain?; scalebloom union -o out shard?\n"
-        "scalebloom union --overlay -o ored plain2 plain3; cat keys? >keys\n"
+        "scalebloom union --overlay -o ored plain2 plain3 2>&1 | grep -c 'rate is 0\\.[0-9]'; cat "
+        "keys? >keys\n"
         "for f in plain1 out; do scalebloom check -c $f keys; scalebloom info $f | grep epsilon; "
         "done\n"
         "scalebloom check -c ored keys3",
-        "150000\nepsilon     0.03\n150000\nepsilon     0.01\n50000\n");
+        "1\n150000\nepsilon     0.03\n150000\nepsilon     0.01\n50000\n");
 }
 
 TEST_LOOP(the_rate_that_a_refused_union_names_does_for_all_its_inputs, 2)
@@ -253,10 +262,12 @@ TEST(a_file_that_is_changed_keeps_its_format)
         "scalebloom convert --to native d n; scalebloom convert --to dstl n n; cmp n d\n"
         "scalebloom create --format bloomj -n 1000 j; seq -f pub-jo0-%g 0 999 | scalebloom add "
         "--format bloomj j; cmp j $v/j-optimal-1.bin\n"
-        "scalebloom union --format bloomj -o j $v/j-union-[ab].bin; cmp j $v/j-union-ab.bin\n"
-        "scalebloom union --overlay -o o $v/sc-union-[ab].dstl; cmp o $v/sc-union-ab.dstl\n"
+        "scalebloom union --force --format bloomj -o j $v/j-union-[ab].bin; cmp j "
+        "$v/j-union-ab.bin\n"
+        "scalebloom union --overlay -o o $v/sc-union-[ab].dstl 2>/dev/null; cmp o "
+        "$v/sc-union-ab.dstl\n"
         "echo a | scalebloom dedup -n 10 -f s --format json; echo b | scalebloom dedup -f s\n"
-        "scalebloom convert --to native s t; scalebloom union -o s t t; head -c 17 s",
+        "scalebloom convert --to native s t; scalebloom union --force -o s t t; head -c 17 s",
         "a\nb\n{\"$\":\"scalebloom\"");
     assert_dies("scalebloom info j", "bloomj must be named");
     assert_dies("scalebloom create --format dstl --scheme classic new",
@@ -276,7 +287,7 @@ TEST(every_command_has_help_with_an_example_and_is_in_the_man_page)
                   "'length > 80' help\n"
                   "for word in $c $(grep -o -- '--[a-z-]*' help); do grep -qw -- $word page || "
                   "echo missing $word; done; done",
-                  "dedup create add check union info convert ");
+                  "dedup create add remove check union intersect info convert estimate ");
 }
 
 TEST(bash_completes_commands_options_and_names)

@@ -8,6 +8,8 @@ TEST(it_prints_what_awk_does_across_stages_and_batches)
                   "(i + 9)) }' >in\n"
                   "awk '!seen[$0]++' in >expected\n"
                   "scalebloom dedup -n 100 in | cmp - expected\n"
+                  "taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') scalebloom dedup --scheme "
+                  "blocked in | cmp - expected\n"
                   "scalebloom dedup -n 100 -f f <in | cmp - expected",
                   "");
 }
@@ -25,7 +27,9 @@ static const struct {
     {"printf '\\xef\\xbb\\xbfa\\na\\n' >1; $d 1 1", "a\n"},
     {"printf '\\xef\\xbb\\xbf' | $d", ""},
     {"{ printf '\\xef'; sleep 0.2; printf '\\xbb\\xbfa\\na\\n'; } | $d", "a\n"},
-    {"printf 'a\\n\\xef\\xbb\\xbfa\\n' | $d | wc -l", "2\n"},
+    {"printf 'a\\n\\xef\\xbb\\xbfa\\n\\xef\\xbb\\xbf' | $d", "a\n"},
+    {"printf 'a\\xef\\xbb\\xbfb\\nab\\n' | $d | wc -l", "2\n"},
+    {"printf 'a\\r\\r\\na\\n' | $d", "a\r\r\n"},
     {"printf a >1; printf 'b\\nab\\n' >2; echo c | $d 1 2 - 1", "a\nb\nab\nc\n"},
     {"printf 'a\\0b\\na\\0c\\na\\0b\\n\\xff\\n\\xfe\\n\\xff\\n' | $d | tr '\\0\\377\\376' 012",
      "a0b\na0c\n1\n2\n"},
@@ -70,9 +74,9 @@ TEST(a_closed_pipe_ends_it_quietly_and_a_failed_write_is_an_error)
     enter_scratch();
     assert_prints("seq 500000 >in; scalebloom dedup in | head -1; echo ${PIPESTATUS[0]}",
                   "1\n141\n");
-    assert_prints("trap '' PIPE; scalebloom dedup -f f in | head -1; ls -A", "1\nin\n");
+    assert_prints("trap '' PIPE; scalebloom dedup -f f in | head -1; ls -A", "1\nf\nin\n");
     assert_dies("scalebloom dedup in >/dev/full", "(standard output): No space left");
-    assert_dies("scalebloom dedup -f f in >&-", "(standard output): Bad file");
+    assert_dies("scalebloom dedup -f g in >&-", "(standard output): Bad file");
     assert_dies("scalebloom dedup in >>in", "in: it is also the output");
 }
 
@@ -108,14 +112,13 @@ TEST_LOOP(a_signal_saves_what_was_printed, 3)
 }
 
 /* The reader stalls, so the signal finds a batch half written. */
-TEST(a_signal_during_a_blocked_write_saves_exactly_the_whole_lines_accepted)
+TEST(a_signal_during_a_blocked_write_saves_exactly_the_lines_that_were_read)
 {
     enter_scratch();
     assert_prints(
         "seq -f '%090g' 50000 >in; mkfifo out; scalebloom dedup -f f in >out & exec 4<out\n"
         "read -r line <&4; sleep 0.3; kill $!; wait $! 2>/dev/null\n"
-        "{ echo $line; grep -x '.\\{90\\}' <&4; } >both\n"
-        "scalebloom dedup -f f in >>both; uniq both | cmp - in && [ $(wc -l <both) -le 50001 ]",
+        "{ echo $line; scalebloom dedup -f f in; } | cmp - in",
         "");
 }
 
@@ -123,12 +126,14 @@ TEST(a_checkpoint_saves_while_input_is_idle_and_sigkill_loses_no_line)
 {
     enter_scratch();
     assert_prints("mkfifo in; scalebloom dedup -f f --checkpoint 0.1 <in >printed & exec 3>in\n"
-                  "echo a >&3; await test -f f; kill -KILL $!; wait $! 2>/dev/null\n"
+                  "echo a | tee a >&3; await scalebloom check -q f a 2>/dev/null; kill -KILL $!; "
+                  "wait $! 2>/dev/null\n"
                   "printf 'a\\nb\\n' | scalebloom dedup -f f",
                   "b\n");
     assert_prints(
         "seq 2000000 >many; scalebloom dedup -n 1000 -f g --checkpoint 0.001 many >printed &\n"
-        "await test -f g; kill -KILL $! 2>/dev/null; wait $! 2>/dev/null\n"
+        "await scalebloom check -q g many 2>/dev/null; kill -KILL $! 2>/dev/null; wait $! "
+        "2>/dev/null\n"
         "scalebloom check g many >held; cmp -n $(wc -c <held) held printed",
         "");
 }
@@ -136,9 +141,10 @@ TEST(a_checkpoint_saves_while_input_is_idle_and_sigkill_loses_no_line)
 TEST(settings_that_contradict_the_file_are_refused)
 {
     enter_scratch();
-    assert_prints("echo a | scalebloom create -n 500 loose; echo a | scalebloom dedup -f tight; cp "
-                  "loose before",
-                  "a\n");
+    assert_prints(
+        "echo a | scalebloom create -n 500 loose; echo a | scalebloom dedup -f tight --seed 0; cp "
+        "loose before",
+        "a\n");
     assert_dies("scalebloom dedup -f loose",
                 "loose: it would drop up to 0.01 of new lines; give -e 0.01");
     assert_dies("scalebloom dedup -f loose -e 1e-6", "its rate is 0.01, not the 1e-06 of -e");
@@ -159,10 +165,10 @@ TEST(it_stops_rather_than_drop_lines_at_a_looser_rate)
                 "f: it is fixed and full, at 3 lines");
     ck_assert_str_eq(last.out, "1\n2\n3\n");
     assert_prints("seq 3 | scalebloom dedup -f f", "");
-    assert_dies("seq 999 | scalebloom add f 2>/dev/null; scalebloom dedup -f f", "too full");
+    assert_dies("seq 999 | scalebloom add --overfill f; scalebloom dedup -f f", "too full");
     assert_dies("scalebloom create --bits 9586 --hashes 7 shaped; scalebloom dedup -f shaped",
                 "stores no rate");
-    assert_dies("seq 2000 | scalebloom dedup -f shaped -e 1%", "full, at 99");
+    assert_dies("seq 2000 | scalebloom dedup -f shaped -e 1%", "full, at 1000 lines");
     assert_dies("seq 9999 | scalebloom dedup -n 1 -e 1e-35 >/dev/null",
                 "cannot grow: a hash of 128 bits is too narrow");
     assert_dies("seq 9999 | scalebloom dedup -n 1 -e 1e-35 -f g >/dev/null",

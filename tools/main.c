@@ -1,8 +1,8 @@
 /* The scalebloom command. It uses the library through the public header alone. */
-#include "commands.h"
-#include "output.h"
-#include "report.h"
-#include "signals.h"
+#include "commands/commands.h"
+#include "common/ending.h"
+#include "common/report.h"
+#include "output/output.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,6 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The options of every command that reads keys, reads a filter, or writes one. */
+#define CHOOSING_KEYS                                                                \
+    (OPTION(KEY) | OPTION(DELIMITER) | OPTION(CSV) | OPTION(HEADER) | OPTION(SKIP) | \
+     OPTION(JSON_KEY) | OPTION(IGNORE_CASE) | OPTION(TRIM) | OPTION(ZERO))
+#define READING (OPTION(FORMAT) | OPTION(MAX_BYTES))
+#define WRITING (READING | OPTION(NO_WAIT))
+
 static const struct command commands[] = {
     {
         .name = "dedup",
@@ -18,10 +25,11 @@ static const struct command commands[] = {
         .usage = "[OPTION...] [FILE...]",
         .details =
             "Print each line the first time only. A false positive drops a new line, so the\n"
-            "default rate is 1e-12. The default -n is 1M; the filter grows as it needs to.",
-        .example = "tail -f access.log | scalebloom dedup -f seen.sbf --checkpoint 60",
+            "default rate is 1e-12. The filter grows as it needs to, and its seed is random.",
+        .example = "tail -f access.log | scalebloom dedup -f seen.sbf --window 24h",
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(SEED) | OPTION(FILTER) |
-                   OPTION(CHECKPOINT) | OPTION(FORMAT) | OPTION(ZERO),
+                   OPTION(CHECKPOINT) | OPTION(WINDOW) | OPTION(SCHEME) | OPTION(REPEATED) |
+                   OPTION(COUNT) | WRITING | CHOOSING_KEYS,
         .most_operands = INT_MAX,
         .run = run_dedup,
     },
@@ -35,7 +43,8 @@ static const struct command commands[] = {
         .example = "scalebloom create -e 0.1% blocked.sbf blocked.txt",
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(FIXED) | OPTION(BITS) | OPTION(HASHES) |
                    OPTION(GROWTH) | OPTION(TIGHTENING) | OPTION(SEED) | OPTION(SHARDS) |
-                   OPTION(SCHEME) | OPTION(FORMAT) | OPTION(FORCE) | OPTION(ZERO),
+                   OPTION(SCHEME) | OPTION(WINDOW) | OPTION(REMOVABLE) | OPTION(OVERFILL) |
+                   OPTION(FORCE) | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_create,
@@ -46,10 +55,22 @@ static const struct command commands[] = {
         .usage = "[OPTION...] FILTER [FILE...]",
         .details = "Add each line that is not empty to a filter.",
         .example = "scalebloom add blocked.sbf more.txt",
-        .options = OPTION(FORMAT) | OPTION(ZERO),
+        .options = OPTION(OVERFILL) | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_add,
+    },
+    {
+        .name = "remove",
+        .summary = "remove lines from a filter file",
+        .usage = "[OPTION...] FILTER [FILE...]",
+        .details = "Take back one add of each line, from a filter made with create --removable.\n"
+                   "Remove only what was added: any other line may erase one that was.",
+        .example = "scalebloom remove blocked.sbf pardoned.txt",
+        .options = WRITING | CHOOSING_KEYS,
+        .least_operands = 1,
+        .most_operands = INT_MAX,
+        .run = run_remove,
     },
     {
         .name = "check",
@@ -60,7 +81,7 @@ static const struct command commands[] = {
             "a line was selected, 1 if none was, and 2 on an error.",
         .example = "scalebloom check -v blocked.sbf urls.txt",
         .options = OPTION(INVERT) | OPTION(COUNT) | OPTION(QUIET) | OPTION(WITH_NAME) |
-                   OPTION(NO_NAME) | OPTION(NO_VERIFY) | OPTION(FORMAT) | OPTION(ZERO),
+                   OPTION(NO_NAME) | OPTION(NO_VERIFY) | READING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_check,
@@ -72,22 +93,34 @@ static const struct command commands[] = {
         .details =
             "Write a filter that holds the keys of all the others. It is refused if it would\n"
             "pass their rate, unless --max-rate allows more. Filters made with --shards W\n"
-            "unite, W at a time, within their rate. A filter at OUT is replaced, and any\n"
-            "other file only with --force.",
+            "unite, W at a time, within their rate. A file at OUT is replaced only if it is\n"
+            "one of the inputs, or with --force.",
         .example = "scalebloom union --max-rate 2% -o both.sbf monday.sbf tuesday.sbf",
         .options = OPTION(OUTPUT) | OPTION(MAX_RATE) | OPTION(OVERLAY) | OPTION(TO) |
-                   OPTION(FORMAT) | OPTION(FORCE),
+                   OPTION(FORCE) | WRITING,
         .least_operands = 2,
         .most_operands = INT_MAX,
         .run = run_union,
     },
     {
+        .name = "intersect",
+        .summary = "keep the keys that filter files share",
+        .usage = "[OPTION...] -o OUT FILTER FILTER...",
+        .details = "Write a filter that holds the keys that all the others hold. They are tables,\n"
+                   "or fixed filters of one shape. OUT is treated as union treats it.",
+        .example = "scalebloom intersect -o regulars.sbf monday.sbf tuesday.sbf",
+        .options = OPTION(OUTPUT) | OPTION(TO) | OPTION(FORCE) | WRITING,
+        .least_operands = 2,
+        .most_operands = INT_MAX,
+        .run = run_intersect,
+    },
+    {
         .name = "info",
-        .summary = "show a filter's settings and stages",
+        .summary = "show a filter's settings, size and rate",
         .usage = "[OPTION...] FILTER",
-        .details = "Show a filter's settings, its rate and its stages.",
+        .details = "Show a filter's settings, size and rate, and the stages of a chain.",
         .example = "scalebloom info --json blocked.sbf",
-        .options = OPTION(JSON) | OPTION(FORMAT),
+        .options = OPTION(JSON) | READING,
         .least_operands = 1,
         .most_operands = 1,
         .run = run_info,
@@ -96,15 +129,24 @@ static const struct command commands[] = {
         .name = "convert",
         .summary = "write a filter in another format",
         .usage = "[OPTION...] --to FORMAT FILTER OUT",
-        .details =
-            "Write a filter in another format. Any filter can be native or json; dstl and\n"
-            "bloomj hold only filters of their own schemes. A filter at OUT is replaced, and\n"
-            "any other file only with --force.",
+        .details = "Write a filter in another format. Any filter can be native or json; dstl and\n"
+                   "bloomj hold only filters of their own schemes. A file at OUT is replaced only\n"
+                   "if it is FILTER, or with --force.",
         .example = "scalebloom convert --to json blocked.sbf blocked.json",
-        .options = OPTION(TO) | OPTION(FORMAT) | OPTION(FORCE),
+        .options = OPTION(TO) | OPTION(FORCE) | WRITING,
         .least_operands = 2,
         .most_operands = 2,
         .run = run_convert,
+    },
+    {
+        .name = "estimate",
+        .summary = "show the memory that a filter would take",
+        .usage = "-n KEYS [-e RATE]",
+        .details = "Show the memory that each kind of filter takes once it holds KEYS keys, as\n"
+                   "create would make it. The default rate is 1%.",
+        .example = "scalebloom estimate -n 500M -e 1e-6",
+        .options = OPTION(KEYS) | OPTION(RATE),
+        .run = run_estimate,
     },
 };
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
@@ -114,7 +156,7 @@ static void print_help(void)
     puts("Usage: scalebloom COMMAND [OPTION...] [ARGUMENT...]\n"
          "De-duplicate and look up lines with a Bloom filter that grows.\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        printf("  %-9s %s\n", commands[i].name, commands[i].summary);
+        printf("  %-10s %s\n", commands[i].name, commands[i].summary);
     puts("\nWith no FILE, or with -, lines come from standard input.\n"
          "'scalebloom COMMAND --help' lists a command's options.\n\n"
          "Example:\n  scalebloom dedup urls.txt");
@@ -130,17 +172,18 @@ static void occupy_standard_descriptors(void)
             exit(EXIT_TROUBLE);
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    occupy_standard_descriptors();
-    signals_start();
     if (argc < 2)
         die("no command given; try 'scalebloom --help'");
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(argv[1], commands[i].name) == 0) {
-            struct arguments arguments = parse_arguments(&commands[i], argc - 1, argv + 1);
-            return output_finish(commands[i].run(&arguments));
-        }
+        if (strcmp(argv[1], commands[i].name) != 0)
+            continue;
+        /* The last tasks, which run after this returns, still read them. */
+        static struct arguments arguments;
+        arguments = parse_arguments(&commands[i], argc - 1, argv + 1);
+        bool is_answered = GIVEN(&arguments, HELP) || GIVEN(&arguments, VERSION);
+        return is_answered ? EXIT_SUCCESS : commands[i].run(&arguments);
     }
     if (strcmp(argv[1], "--version") == 0)
         print_version();
@@ -148,5 +191,15 @@ int main(int argc, char **argv)
         print_help();
     else
         die("'%s' is not a command; try 'scalebloom --help'", argv[1]);
-    return output_finish(EXIT_SUCCESS);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    ending_start();
+    int status = run(argc, argv);
+    output_finish();
+    ending_check();
+    end_with_status(status);
 }

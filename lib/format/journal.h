@@ -17,6 +17,7 @@ enum {
     /* The header's bytes that change when a journal starts, and its two commit slots. */
     SBF_VERSION_AT = 8,
     SBF_JOURNAL_MARK_AT = 19,
+    SBF_MARK_SIZE = SBF_JOURNAL_MARK_AT + 1 - SBF_VERSION_AT,
     SBF_JOURNAL_MARK = 0xff,
     SBF_SLOTS_AT = 88,
     SBF_SLOT = 16

@@ -158,10 +158,10 @@ static int get_ready(struct sbf_live_file *file, scalebloom_error *error)
         return SBF_FAIL_SYSTEM(error, "read", failure);
     file->header_sum = le64toh(sbf_word_at(header + SBF_HEADER - SBF_CHECKSUM));
     file->last_sum = le64toh(sbf_word_at(last));
+    memcpy(file->unmarked, header + SBF_VERSION_AT, SBF_MARK_SIZE);
     header[SBF_VERSION_AT] = SBF_JOURNAL_VERSION;
     header[SBF_JOURNAL_MARK_AT] = SBF_JOURNAL_MARK;
-    int status = write_at(file, header + SBF_VERSION_AT, SBF_JOURNAL_MARK_AT + 1 - SBF_VERSION_AT,
-                          SBF_VERSION_AT, error);
+    int status = write_at(file, header + SBF_VERSION_AT, SBF_MARK_SIZE, SBF_VERSION_AT, error);
     if (!status)
         status = file->committed ? write_slot(file, 1, file->committed, error)
                                  : sbf_file_sync(file->descriptor, "sync", error);
@@ -184,6 +184,17 @@ static int commit(const struct sbf_live_file *file, uint64_t committed, scaleblo
     return status;
 }
 
+/* Gives back the room of records that could not be made safe. If they were the first, the file is
+ * then byte for byte as it was, and a 1.0 that could read it still can. */
+static void take_back(struct sbf_live_file *file)
+{
+    if (ftruncate(file->descriptor, (off_t)file->size) != 0 || file->committed ||
+        sbf_file_sync(file->descriptor, "sync", NULL))
+        return;
+    write_at(file, file->unmarked, SBF_MARK_SIZE, SBF_VERSION_AT, NULL);
+    file->is_ready = false;
+}
+
 /* Both ways to sync start and end with the recording lock held, and leave it while the disk works.
  */
 static int append(scalebloom *filter, scalebloom_error *error)
@@ -199,6 +210,8 @@ static int append(scalebloom *filter, scalebloom_error *error)
     bool reached_slots = !status;
     if (!status)
         status = commit(file, file->committed + size, error);
+    else
+        take_back(file);
     sbf_lock(sbf_live_recording(filter));
     /* Nobody knows what a slot that failed holds, so nothing more is appended behind it. */
     filter->outruns_journal |= status && reached_slots;

@@ -20,6 +20,7 @@ struct sbf_live_file {
     /* Whether it has been made ready for appending, and if so its first and last checksums. */
     bool is_ready;
     uint64_t header_sum, last_sum;
+    unsigned char unmarked[SBF_MARK_SIZE]; /* what its header had where the journal's mark is */
 };
 
 /* Takes the file's turn, and reads its filter. Where there is no file or an empty one, `*out` is

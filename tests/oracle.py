@@ -1,0 +1,85 @@
+"""Writes awkward CSV or JSON Lines, and what Python's own parsers select from it.
+
+Usage: oracle.py csv|json SEED. It makes the file `input`, and for each way to choose the key, a
+file `expected.N`. It prints the command's options for each, one set a line.
+"""
+import csv
+import io
+import json
+import random
+import sys
+
+PIECES = ['a', 'b', 'A', 'bc', ',', ';', '"', '""', '\n', '\r\n', ' ', '\t', 'é', 'É', 'ß', 'SS',
+          '\\', '😀', '\u00a0', '0']
+
+
+def text(rng):
+    return ''.join(rng.choices(PIECES, k=rng.randrange(3)))
+
+
+def fold(value):
+    return value.strip().casefold()
+
+
+def write_selections(head, records, ways):
+    for number, (options, key_of) in enumerate(ways):
+        first = {}
+        for raw, parsed in records:
+            first.setdefault(key_of(parsed), raw)
+        with open(f'expected.{number}', 'w', encoding='utf-8', newline='') as file:
+            file.write(head + ''.join(first.values()))
+        print(options)
+
+
+def write_input(rng, head, records):
+    with open('input', 'w', encoding=rng.choice(['utf-8', 'utf-8-sig']), newline='') as file:
+        file.write(head + ''.join(raw + rng.choice(['', '', '', '\r\n']) for raw, _ in records))
+
+
+def make_csv(rng):
+    delimiter, ending = rng.choice(',;'), rng.choice(['\n', '\r\n'])
+
+    def line(fields):
+        out = io.StringIO()
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        csv.writer(out, delimiter=delimiter, quoting=quoting).writerow(fields)
+        return out.getvalue()[:-2] + ending
+
+    head = line(['id', 'the "name"', 'note', 'size'])
+    raws = [line([text(rng), text(rng), text(rng) * rng.choice([1, 1, 40]), 'x'])
+            for _ in range(30000)]
+    raws += [f'5" pipe{delimiter}a"b"{delimiter}{delimiter}x{ending}'] * 2
+    rows = csv.reader(io.StringIO(''.join(raws), newline=''), delimiter=delimiter)
+    records = list(zip(raws, rows))
+    write_input(rng, head, records)
+    csv_options = f'--csv -d{delimiter}'
+    write_selections(head, records, [
+        (f'{csv_options} -k id', lambda row: row[0]),
+        (f'{csv_options} --header -k 1,2', lambda row: (row[0], row[1])),
+        (f'{csv_options} --header -k 2-', lambda row: tuple(row[1:])),
+        (f'{csv_options} --header', tuple),
+        (f'{csv_options} -k note,1 -i --trim', lambda row: (fold(row[2]), fold(row[0]))),
+    ])
+
+
+def make_json(rng):
+    raws = []
+    for _ in range(30000):
+        key = rng.choice([text(rng) + 's', 10**25 + rng.randrange(50), None, True])
+        members = [('user', {'tags': [{'id': 1}], 'id': key, 'inner': {'id': 2}}),
+                   ('id', text(rng)), ('list', [{'user': {'id': 3}}]), ('users', {'id': 4})]
+        rng.shuffle(members)
+        raw = json.dumps(dict(members), ensure_ascii=rng.random() < 0.5,
+                         separators=rng.choice([(',', ':'), (' , ', ' : ')]))
+        raws.append(raw.replace('"user"', rng.choice(['"user"', '"\\u0075ser"'])) + '\n')
+    records = [(raw, json.loads(raw)) for raw in raws]
+    write_input(rng, '', records)
+    write_selections('', records, [
+        ('--json-key user.id', lambda value: value['user']['id']),
+        ('--json-key .id', lambda value: value['id']),
+        ('--json-key id -i --trim', lambda value: fold(value['id'])),
+    ])
+
+
+if __name__ == '__main__':
+    {'csv': make_csv, 'json': make_json}[sys.argv[1]](random.Random(int(sys.argv[2])))

@@ -1,0 +1,164 @@
+/* How the command chooses keys: fields, CSV, JSON Lines and folding. */
+#include "shell.h"
+
+static const struct {
+    const char *input, *options, *output;
+} choices[] = {
+    {"a\\t1\\nb\\t1\\na\\t2\\n", "-k 2", "a\t1\na\t2\n"},
+    {"a:bc\\nab:c\\na:bc:x\\n", "-d : -k 1,2", "a:bc\nab:c\n"},
+    {"1:a:b\\n2:a:b\\n3:a:b:\\n", "-d : -k 2-", "1:a:b\n3:a:b:\n"},
+    {"a:b:1\\na:b:2\\na:c:1\\n", "-d : -k -2", "a:b:1\na:c:1\n"},
+    {"1\\t\\r\\n\\r\\n\\t\\r\\n2\\t", "-k 2", "1\t\r\n"},
+    {"a b\\nc\\na b\\n", "-d '\\t' -k 1", "a b\nc\n"},
+    {"a \"x y\"\\nb \"x z\"\\n", "-d ' ' -k 2", "a \"x y\"\n"},
+    {"a\\n\"a\"\\n\"a\"\"\"\\na\"\\n", "--csv", "a\n\"a\"\"\"\n"},
+    {"\"x,\\n\\ny\",1\\n\"x,\\n\\ny\",2\\nx,3", "--csv -k 1", "\"x,\n\ny\",1\nx,3\n"},
+    {"\\n,,\\nid,n\\n1,id\\n,\\nid,x\\n1,y,\\n", "--csv -k id", "id,n\n1,id\nid,x\n"},
+    {"\\xef\\xbb\\xbf\"id\",n\\r\\n1,a\\r\\n1,b", "--csv -k id", "\"id\",n\r\n1,a\r\n"},
+    {"sep=;\\nid;n\\n1;a\\n1;b\\n", "--csv -k id", "sep=;\nid;n\n1;a\n"},
+    {"A \"title\\n\\nid,n\\n1,a\\n1,b\\n", "--csv --skip 1 -k id", "id,n\n1,a\n"},
+    {"id,n\\n", "--csv -k n", "id,n\n"},
+    {"", "--csv -k n", ""},
+    {"a\\nb\\na\\na\\n", "--header", "a\nb\na\n"},
+    {"h\\na\\nb\\na\\na\\n", "--header --repeated", "h\na\na\n"},
+    {"h\\na\\nb\\na\\n", "--header -c", "2\n"},
+    {"a\\nb\\na\\n", "--repeated -c", "1\n"},
+#ifdef SBF_INTEROP
+    {"Straße\\nSTRASSE\\nΣΑΣ\\nσας\\n\\xc9\\n\\xe9\\n", "-i", "Straße\nΣΑΣ\n\xc9\n\xe9\n"},
+    {"@AZ[`az{ABCDÉ\\n@az[`AZ{abcdé\\n`az{@az[abcdé\\n", "-i", "@AZ[`az{ABCDÉ\n`az{@az[abcdé\n"},
+    {"a b\\n\\t a b\\xc2\\xa0\\nab\\n", "--trim", "a b\nab\n"},
+    {"{\"a\":\"\\\\u00e9\"}\\n\\n{\"a\":\"é\"}", "--json-key a", "{\"a\":\"\\u00e9\"}\n"},
+    {"{\"a\":9007199254740993}\\r\\n{\"a\":9007199254740992}\\n", "--json-key a -c", "2\n"},
+    {"{\"a.b\":1}\\n{\"a\":{\"b\":1}}\\n{\"a\":{\"b\":2,\"b\":1}}\\n", "--json-key a.b -c", "1\n"},
+#endif
+};
+
+static void set_case(const char *input, const char *options)
+{
+    enter_scratch();
+    setenv("input", input, 1);
+    setenv("options", options, 1);
+}
+
+TEST_LOOP(the_key_is_the_part_chosen_and_the_record_is_printed_whole, LENGTH(choices))
+{
+    set_case(choices[_i].input, choices[_i].options);
+    assert_prints("printf \"$input\" >in; eval scalebloom dedup \"$options\" in",
+                  choices[_i].output);
+}
+
+static const struct {
+    const char *input, *options, *words;
+} refusals[] = {
+    {"a\\tb\\n\\nc\\n", "-k 2", "in: line 3 has no field 2, only 1"},
+    {"id,name\\n", "--csv -k ID", "no column is named 'ID'; the header has 'id', 'name'"},
+    {"id,id\\n", "--csv -k id", "columns 1 and 2 are both named 'id'"},
+    {"a\\n\"b\\nc\\n", "--csv", "in: line 2 opens a quote that is never closed"},
+    {"a,b\\n1,\"x\\n2,\"y\"\\n", "--csv -k 1", "line 2: field 2 goes on after its closing quote"},
+    {"id;price\\n1;2,50\\n", "--csv -k id", "pass -d ';'"},
+    {"1;2,50\\n", "--csv -k 1", "pass -d ';'"},
+    {"\"1\";\"2\"\\n", "--csv -k 1", "pass -d ';'"},
+    {"a\\tb\\n", "--csv -k 1", "pass -d '\\t'"},
+    {"a,b\\n", "-k 1", "pass --csv"},
+    {"\"a,b\",c\\n", "-d , -k 2", "field 1 is quoted; pass --csv"},
+    {"\"id\"\\t\"n\"\\n", "-k id", "pass --csv"},
+    {"a\\tb\\tc\\n1\\t\"x\\ny\"\\t3\\n", "-k a", "line 2: field 2 opens a quote"},
+    {"Report\\nid,n\\n", "--csv -k id", "pass --skip 1 if line 1 is a title"},
+    {"Report\\nid,n\\n", "--csv --header -k 1", "2 fields, but the header has 1; pass --skip 1"},
+    {"", "-k 0", "fields count from 1"},
+    {"", "-k 3-2", "'3-2' is not a list"},
+    {"", "-k 1,", "'1,' is not a list"},
+    {"", "-k -", "'-' is not a list"},
+    {"", "-k 1-2-3", "'1-2-3' is not a list"},
+    {"", "-k 1 -k 2", "given twice"},
+    {"", "-d ,", "-d needs -k"},
+    {"", "-d ab -k 1", "'ab' is not one byte"},
+    {"", "--json-key a -k 1", "cannot be used with"},
+#ifdef SBF_INTEROP
+    {"{\"a\":1}\\n{\"a\":1,}\\n", "--json-key a", "in: line 2: bad JSON near byte"},
+    {"{\"a\":\\n1}\\n", "--json-key a", "line 1: bad JSON: it stops inside a value"},
+    {"{\"a\":1}{\"a\":2}\\n", "--json-key a", "not one value"},
+    {"{\"a\":1} \"x\\n", "--json-key a", "bad JSON"},
+    {"{\"b\":{\"a\":1}}\\n", "--json-key a", "line 1 has no member 'a'"},
+    {"[{\"a\":1}]\\n", "--json-key a", "jq -c '.[]'"},
+    {"{\"a\":[1]}\\n", "--json-key a", "an object or an array"},
+    {"{\"a\":\"\\\\ud800x\"}\\n", "--json-key a", "half of a surrogate pair"},
+#else
+    {"", "-i", "--disable-interop"},
+    {"", "--json-key a", "--disable-interop"},
+#endif
+};
+
+TEST_LOOP(what_could_be_misread_is_refused_with_its_place_and_cause, LENGTH(refusals))
+{
+    set_case(refusals[_i].input, refusals[_i].options);
+    assert_dies("printf \"$input\" >in; eval scalebloom dedup \"$options\" in", refusals[_i].words);
+}
+
+TEST(each_files_own_header_decides_its_column_and_only_the_first_is_printed)
+{
+    enter_scratch();
+    assert_prints("printf 'id,n\\n1,a\\n' >a; printf 'n,id\\nb,1\\nc,2\\n' >b; : >empty\n"
+                  "scalebloom dedup --csv -k id empty a b",
+                  "id,n\n1,a\nc,2\n");
+    assert_prints("scalebloom create --csv -k id,n f b; printf 'id,n\\n2,c\\n' >c\n"
+                  "scalebloom check --csv -k id,n f a c",
+                  "id,n\n2,c\n");
+}
+
+TEST(a_filter_made_from_a_column_is_that_of_the_plain_list)
+{
+    enter_scratch();
+    assert_prints(
+        "seq 5000 | scalebloom create plain\n"
+        "{ echo n,id; seq -f 'x,\"%g\"' 5000; } | scalebloom create --csv -k id - | cmp - plain\n"
+        "scalebloom create added; seq -f '%g:9' 5000 | scalebloom add -d : -k 1 added\n"
+        "scalebloom convert --to native added - | cmp - plain\n"
+        "seq 9 | scalebloom create --removable r; printf 'x\\t3\\n' | scalebloom remove -k 2 r\n"
+        "seq 9 | scalebloom check -v r",
+        "3\n");
+}
+
+TEST(a_quoted_field_may_span_many_reads_up_to_the_limit)
+{
+    enter_scratch();
+    assert_prints("row() { echo -n '\"'; seq 900000; echo \"\\\",$1\"; }\n"
+                  "{ row a; row b; echo c,d; } | scalebloom dedup --csv -k 1 | grep ,",
+                  "\",a\nc,d\n");
+    assert_dies("{ echo 'a,\"'; yes $(seq 99) 2>/dev/null; } | scalebloom dedup --csv",
+                "line 1: its quote is not closed within the limit of 64 MiB");
+    assert_dies("{ echo -n a; head -c 2M /dev/zero | tr '\\0' ,; } | scalebloom dedup --csv",
+                "limit of 1000000 fields");
+}
+
+#ifdef SBF_INTEROP
+TEST(a_filter_remembers_its_folding_and_a_program_is_told)
+{
+    enter_scratch();
+    assert_prints(
+        "printf 'ABCDEF\\n \\n' | scalebloom create -i --trim f; echo ' 0A' | scalebloom add f\n"
+        "printf 'abcdef \\n0a\\nabc\\n\\t\\n' | scalebloom check f",
+        "abcdef \n0a\n");
+    assert_prints("echo A | scalebloom dedup -i -f d; printf 'a\\n a\\n' | scalebloom dedup -f d",
+                  "A\n a\n");
+    assert_dies("scalebloom check --trim d", "d: it was made without --trim");
+    assert_dies("scalebloom create plain; scalebloom add -i plain", "made without -i");
+    assert_dies("scalebloom union -o u plain f", "hashes differ");
+    scalebloom *filter = NULL;
+    ck_assert_int_eq(scalebloom_load(&filter, "f", 0, NULL, &error), SCALEBLOOM_EMISMATCH);
+    assert_contains(error.message, "ignore-case trim");
+}
+
+#ifdef HAVE_PYTHON
+TEST_LOOP(it_selects_what_pythons_csv_and_json_modules_do, 4)
+{
+    enter_scratch();
+    setenv("run", (const char *[]){"csv 1", "csv 2", "csv 5", "json 1"}[_i], 1);
+    assert_prints(
+        "python3 $SOURCE_DIR/tests/oracle.py $run >ways; n=0\n"
+        "while read -r options; do scalebloom dedup $options input | cmp - expected.$n; ((++n)); "
+        "done <ways; [ $n -ge 3 ]",
+        "");
+}
+#endif
+#endif

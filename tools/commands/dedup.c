@@ -1,0 +1,179 @@
+/* dedup: each record, the first time only. */
+#include "commands/commands.h"
+#include "commands/history.h"
+#include "common/paths.h"
+#include "common/report.h"
+#include "input/feed.h"
+#include "output/output.h"
+#include "store/claim.h"
+#include "store/making.h"
+#include "store/store.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A false positive costs a line. */
+static const double default_rate = 1e-12;
+enum {
+    FIRST_KEYS = 1000
+};
+
+static double rate_of(const struct arguments *arguments)
+{
+    return GIVEN(arguments, RATE) ? arguments->rate : default_rate;
+}
+
+/* With a known seed, whoever writes to a log could find lines that make it drop another. */
+static uint64_t random_seed(uint32_t scheme)
+{
+    uint64_t seed = 0;
+    if (scheme != SCALEBLOOM_SCHEME_BLOOMJ && getentropy(&seed, sizeof seed) != 0)
+        die("cannot get a random seed: %s; give one with --seed", strerror(errno));
+    return scheme == SCALEBLOOM_SCHEME_DISTILLATE ? (uint32_t)seed : seed;
+}
+
+static bool suits_a_table(double rate)
+{
+    scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
+    options.scheme = SCALEBLOOM_SCHEME_TABLE;
+    return scalebloom_estimate_bytes(&(uint64_t){0}, 1, 1, rate, &options, NULL) == 0;
+}
+
+static scalebloom *make_filter(const struct arguments *given)
+{
+    const char *path = given->filter;
+    if (path && !path[strspn(path, "0123456789,-")] && access(path, F_OK) != 0)
+        die("-f names a filter file; pass -k %s to choose fields, or -f ./%s for a file of that "
+            "name",
+            path, path);
+    if (making_lacks_size(given))
+        die("a bloomj filter needs -n, the number of keys that it is to hold");
+    struct arguments arguments = *given;
+    if (!making_scheme(given) && suits_a_table(rate_of(given)))
+        arguments.settings.scheme = SCALEBLOOM_SCHEME_TABLE;
+    if (!GIVEN(given, SEED))
+        arguments.settings.seed = random_seed(making_scheme(given));
+    return making_filter(&arguments, FIRST_KEYS, default_rate);
+}
+
+static void refuse_other_number(const char *path, const char *what, uint64_t stored, uint64_t given,
+                                const char *option)
+{
+    if (given != stored)
+        die("%s: its %s is %" PRIu64 ", not the %" PRIu64 " of %s", path, what, stored, given,
+            option);
+}
+
+static void check_settings(const scalebloom *filter, const struct arguments *arguments)
+{
+    const char *path = arguments->filter;
+    const scalebloom_options *given = &arguments->settings;
+    scalebloom_info info = store_info(filter);
+    if (GIVEN(arguments, KEYS))
+        refuse_other_number(path, "n", info.n, arguments->keys, "-n");
+    if (GIVEN(arguments, SEED))
+        refuse_other_number(path, "seed", scalebloom_seed(filter), given->seed, "--seed");
+    if (GIVEN(arguments, WINDOW) && !(info.window && (info.flags & SCALEBLOOM_UNIX_TIME)))
+        die("%s: it has no window in seconds, and cannot be given one", path);
+    if (GIVEN(arguments, WINDOW))
+        refuse_other_number(path, "window in seconds", info.window, given->window, "--window");
+    if (GIVEN(arguments, SCHEME) && given->scheme != info.scheme)
+        die("%s: its scheme is %s, not the %s of --scheme", path,
+            scalebloom_scheme_name((int)info.scheme), scalebloom_scheme_name((int)given->scheme));
+}
+
+static void check_rate(const scalebloom *filter, const struct arguments *arguments)
+{
+    const char *path = arguments->filter;
+    double epsilon = scalebloom_epsilon(filter), rate = rate_of(arguments);
+    /* As close as the figure in these messages is. */
+    if (GIVEN(arguments, RATE) && epsilon > 0 && fabs(rate - epsilon) > epsilon * 1e-14)
+        die("%s: its rate is %.15g, not the %.15g of -e", path, epsilon, rate);
+    if (!GIVEN(arguments, RATE) && epsilon == 0)
+        die("%s: it stores no rate; name with -e the share of new lines that may be dropped", path);
+    if (!GIVEN(arguments, RATE) && epsilon > rate)
+        die("%s: it would drop up to %.15g of new lines; give -e %.15g to accept that", path,
+            epsilon, epsilon);
+    double measured = scalebloom_rate(filter);
+    if (measured > rate)
+        die("%s: it is too full, and would drop %.3g of new lines, not %.15g", path, measured,
+            rate);
+}
+
+/* Prints or counts the records that the options select, of those from `first` up to `end`. */
+static uint64_t select_records(const struct arguments *arguments, const struct batch *batch,
+                               size_t first, size_t end)
+{
+    bool wanted = !GIVEN(arguments, REPEATED);
+    uint64_t count = 0;
+    if (!GIVEN(arguments, COUNT))
+        output_records(batch, first, end, wanted, NULL);
+    else
+        for (size_t i = first; i < end; i++)
+            count += batch->marks[i] == wanted;
+    return count;
+}
+
+/* With no file and no window, it does no harm to add a record that is then not delivered, or one
+ * that is held already. So one pass both finds the new records and adds them. */
+static uint64_t take_at_once(scalebloom *filter, const struct arguments *arguments,
+                             struct batch *batch)
+{
+    size_t done = 0;
+    int status = scalebloom_add_digests(filter, batch->digests, batch->count, batch->marks, &done);
+    uint64_t count = select_records(arguments, batch, 0, done);
+    if (status)
+        store_refuse_add(filter, batch->name, status);
+    return count;
+}
+
+static uint64_t take_through_history(const struct arguments *arguments, struct batch *batch)
+{
+    uint64_t count = 0;
+    size_t first = 0;
+    do {
+        size_t end = first < batch->count ? history_mark_new(batch, first) : first;
+        count += select_records(arguments, batch, first, end);
+        history_advance();
+        first = end;
+    } while (first < batch->count);
+    return count;
+}
+
+int run_dedup(const struct arguments *arguments)
+{
+    const char *path = arguments->filter;
+    if (!path && (GIVEN(arguments, CHECKPOINT) || GIVEN(arguments, FORMAT)))
+        die("--%s needs -f FILTER", GIVEN(arguments, FORMAT) ? "format" : "checkpoint");
+    feed_prepare(arguments, arguments->operands, false);
+    if (path && !has_contents(path) && feed_reads(path))
+        die("%s: it is both the filter and the lines", path);
+    static scalebloom *filter;
+    filter = path ? claim_filter(path, arguments, make_filter) : make_filter(arguments);
+    if (path) {
+        check_settings(filter, arguments);
+        check_rate(filter, arguments);
+    }
+    feed_start(filter, path);
+    bool has_history = path || GIVEN(arguments, WINDOW) || !store_info(filter).growing;
+    if (has_history)
+        history_start(filter, arguments, rate_of(arguments));
+
+    uint64_t count = 0;
+    for (struct batch *batch = NULL; (batch = feed_next());) {
+        if (!GIVEN(arguments, COUNT))
+            output_heading(batch, NULL);
+        count += has_history ? take_through_history(arguments, batch)
+                             : take_at_once(filter, arguments, batch);
+    }
+    if (GIVEN(arguments, COUNT))
+        printf("%" PRIu64 "\n", count);
+    output_finish();
+    if (has_history)
+        history_finish();
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,169 @@
+/* create, add and remove: keys into a filter file, or out of it. The file changes only once all of
+ * the input has been read. */
+#include "commands/commands.h"
+#include "common/paths.h"
+#include "common/report.h"
+#include "input/feed.h"
+#include "store/claim.h"
+#include "store/making.h"
+#include "store/store.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A fixed filter that stores no rate is too full at this many times its capacity. */
+static const double most_of_capacity = 1.25;
+
+static void refuse_overfull(const scalebloom *filter, const struct arguments *arguments)
+{
+    uint64_t size = scalebloom_capacity(filter) * store_info(filter).shards;
+    double epsilon = scalebloom_epsilon(filter), count = (double)scalebloom_count(filter);
+    if (store_info(filter).growing || GIVEN(arguments, OVERFILL) ||
+        count <= (epsilon > 0 ? 1 : most_of_capacity) * (double)size)
+        return;
+    double rate = scalebloom_rate(filter);
+    if (rate > epsilon)
+        die("%s: it is fixed, and these keys would take it past its %" PRIu64
+            " to a rate of %.3g or more; make a larger one, or pass --overfill",
+            arguments->operands[0], size, rate);
+}
+
+static void add_input(scalebloom *filter, const struct arguments *arguments)
+{
+    const char *path = arguments->operands[0];
+    /* Measuring reads all the bits, so it is done each time that the keys have doubled. */
+    uint64_t given = 0, next_check = scalebloom_capacity(filter);
+    for (const struct batch *batch = NULL; (batch = feed_next());) {
+        store_set_time(filter, path);
+        int status = scalebloom_add_digests(filter, batch->digests, batch->count, NULL, NULL);
+        if (status)
+            store_refuse_add(filter, path, status);
+        given += batch->count;
+        if (given > next_check) {
+            refuse_overfull(filter, arguments);
+            next_check = 2 * given;
+        }
+    }
+    if (given)
+        refuse_overfull(filter, arguments);
+}
+
+/* Keeps the digests until their number is known, which a table counts without the repeats. */
+static scalebloom *make_to_fit(const struct arguments *arguments)
+{
+    const char *path = arguments->operands[0];
+    scalebloom_options options = store_options(arguments);
+    options.scheme = SCALEBLOOM_SCHEME_TABLE;
+    scalebloom *distinct = NULL;
+    scalebloom_error error;
+    if (scalebloom_create(&distinct, 1, 1e-9, &options, &error))
+        die("%s", error.message);
+    struct buffer digests = {0};
+    for (const struct batch *batch = NULL; (batch = feed_next());) {
+        int status = scalebloom_add_digests(distinct, batch->digests, batch->count, NULL, NULL);
+        if (status)
+            store_refuse_add(distinct, path, status);
+        if (batch->count)
+            buffer_append(&digests, batch->digests, batch->count * sizeof *batch->digests);
+        if (options.max_bytes && digests.size > options.max_bytes)
+            die("%s: counting its keys would pass --max-bytes; give their number with -n", path);
+    }
+    uint64_t count = scalebloom_count(distinct);
+    scalebloom_free(distinct);
+    scalebloom *filter = making_filter(arguments, count ? count : 1, DEFAULT_RATE);
+    scalebloom_add_digests(filter, (const void *)digests.bytes,
+                           digests.size / sizeof(scalebloom_digest), NULL, NULL);
+    free(digests.bytes);
+    return filter;
+}
+
+static void check_create_options(const struct arguments *arguments)
+{
+    const uint64_t shape = OPTION(BITS) | OPTION(HASHES),
+                   growing = OPTION(GROWTH) | OPTION(TIGHTENING);
+    refuse_together(arguments, shape,
+                    OPTION(KEYS) | OPTION(RATE) | OPTION(FIXED) | growing | OPTION(SHARDS));
+    refuse_together(arguments, OPTION(REMOVABLE) | OPTION(WINDOW), shape | OPTION(FIXED) | growing);
+    refuse_together(arguments, OPTION(REMOVABLE), OPTION(WINDOW));
+    if (GIVEN(arguments, BITS) != GIVEN(arguments, HASHES))
+        die("--bits and --hashes go together");
+    if (making_lacks_size(arguments) && GIVEN(arguments, SHARDS))
+        die("fixed shards must all have one size; give it with -n");
+}
+
+int run_create(const struct arguments *arguments)
+{
+    check_create_options(arguments);
+    const char *path = arguments->operands[0];
+    bool has_input = arguments->operands[1] || !isatty(STDIN_FILENO);
+    if (!has_input && making_lacks_size(arguments))
+        die("a fixed filter needs -n, or keys to size it for");
+    feed_prepare(arguments, arguments->operands + 1, true);
+    if (feed_reads(path))
+        die("%s: it is both the filter and the keys; name the filter first, then the keys", path);
+    if (claim_output(path, arguments) && !GIVEN(arguments, FORCE))
+        die("%s: it exists; name a new FILTER first, add to a filter with 'scalebloom add', or "
+            "replace it with --force",
+            path);
+    scalebloom *filter =
+        making_filter(arguments, making_lacks_size(arguments) ? 1 : DEFAULT_KEYS, DEFAULT_RATE);
+    feed_start(filter, path);
+    if (making_lacks_size(arguments)) {
+        scalebloom_free(filter);
+        filter = make_to_fit(arguments);
+    } else if (has_input) {
+        add_input(filter, arguments);
+    }
+    store_set_time(filter, path);
+    store_save(filter, path, arguments->format);
+    scalebloom_free(filter);
+    return EXIT_SUCCESS;
+}
+
+static scalebloom *refuse_missing(const struct arguments *arguments)
+{
+    die("%s: no such filter; make one with 'scalebloom create'", arguments->operands[0]);
+}
+
+static scalebloom *start_changing(const struct arguments *arguments)
+{
+    const char *path = arguments->operands[0];
+    feed_prepare(arguments, arguments->operands + 1, true);
+    if (feed_reads(path))
+        die("%s: it is a filter, not lines; name it first, then the keys", path);
+    scalebloom *filter = claim_filter(path, arguments, refuse_missing);
+    feed_start(filter, path);
+    return filter;
+}
+
+int run_add(const struct arguments *arguments)
+{
+    add_input(start_changing(arguments), arguments);
+    claim_sync();
+    return EXIT_SUCCESS;
+}
+
+int run_remove(const struct arguments *arguments)
+{
+    const char *path = arguments->operands[0];
+    scalebloom *filter = start_changing(arguments);
+    if (!(store_info(filter).flags & SCALEBLOOM_REMOVABLE))
+        die("%s: it cannot remove keys; make one that can with 'scalebloom create --removable'",
+            path);
+    uint64_t absent = 0;
+    for (const struct batch *batch = NULL; (batch = feed_next());) {
+        int status =
+            scalebloom_remove_digests(filter, batch->digests, batch->count, batch->marks, NULL);
+        if (status)
+            die("%s: %s", path, scalebloom_strerror(status));
+        for (size_t i = 0; i < batch->count; i++)
+            absent += !batch->marks[i];
+    }
+    claim_sync();
+    if (absent)
+        report_warning("%s: %" PRIu64 " of the keys were not in it; removing keys that were never "
+                       "added can erase others",
+                       path, absent);
+    return EXIT_SUCCESS;
+}

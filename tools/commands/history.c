@@ -1,0 +1,176 @@
+#include "commands/history.h"
+
+#include "commands/pending.h"
+#include "common/ending.h"
+#include "common/report.h"
+#include "output/delivery.h"
+#include "output/output.h"
+#include "store/claim.h"
+#include "store/store.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* In seconds: between syncs, before a wait is reported, and a reader's time after a stop signal. */
+static const double usual_interval = 0.9, patience = 2, grace = 0.3;
+/* By default it works this many times as long as a sync took before it syncs again. */
+static const double work_per_sync = 10;
+
+static scalebloom *filter;
+static const struct arguments *options;
+static const char *name;
+static double accepted_rate, next_sync;
+static bool waits_for_reader, is_unsynced;
+static struct pending pending;
+
+static int add_delivered(void)
+{
+    size_t count = pending_count_within(&pending, waits_for_reader ? delivery_taken() : 0);
+    int status = scalebloom_add_digests(filter, pending.digests, count, NULL, NULL);
+    pending_drop(&pending, status ? pending.count : count);
+    is_unsynced |= count > 0;
+    return status;
+}
+
+static void sync_file(void)
+{
+    if (!options->filter || !is_unsynced)
+        return;
+    is_unsynced = false;
+    double start = seconds_now();
+    int failure = delivery_sync();
+    if (failure)
+        output_fail(failure);
+    claim_sync();
+    double end = seconds_now();
+    next_sync =
+        end + (GIVEN(options, CHECKPOINT) ? options->checkpoint
+                                          : fmax(usual_interval, work_per_sync * (end - start)));
+}
+
+void history_advance(void)
+{
+    store_set_time(filter, name);
+    int status = add_delivered();
+    if (status)
+        store_refuse_add(filter, name, status);
+    if (seconds_now() >= next_sync)
+        sync_file();
+}
+
+/* Returns false if the reader has gone or a stop signal has come, with records still unread. */
+static bool wait_for_reader(void)
+{
+    double start = seconds_now(), deadline = INFINITY;
+    bool has_reader = true, told = false;
+    for (int milliseconds = 1; pending.count; milliseconds += milliseconds < 50) {
+        history_advance();
+        if (!pending.count || !has_reader || seconds_now() > deadline)
+            break;
+        if (ending_signal())
+            deadline = fmin(deadline, seconds_now() + grace);
+        if (!told && seconds_now() > start + patience) {
+            report_warning("waiting for the reader of the output to take the last %zu lines",
+                           pending.count);
+            told = true;
+        }
+        has_reader = delivery_wait(milliseconds);
+    }
+    return !pending.count;
+}
+
+static void keep_delivered(void)
+{
+    /* What the system never accepted will not be read. */
+    pending.count = pending_count_within(&pending, output_accepted());
+    wait_for_reader();
+    sync_file();
+}
+
+void history_start(scalebloom *given, const struct arguments *arguments, double rate)
+{
+    filter = given;
+    options = arguments;
+    name = arguments->filter ? arguments->filter : "--window";
+    accepted_rate = rate;
+    next_sync = seconds_now() + (GIVEN(options, CHECKPOINT) ? options->checkpoint : usual_interval);
+    if (!arguments->filter)
+        return;
+    /* With these options the new records are not printed, so there is nothing to wait for. */
+    waits_for_reader = !GIVEN(arguments, COUNT) && !GIVEN(arguments, REPEATED);
+    ending_heed_ignored_signals();
+    ending_add_task(sync_file);
+    ending_add_task(keep_delivered);
+    output_while_waiting(history_advance);
+}
+
+/* How many more records the filter can surely take, within its rate and its limit. A record that
+ * was printed but could not be added would be printed again by every run. */
+static uint64_t room(void)
+{
+    scalebloom_info info = store_info(filter);
+    if (info.growing && !GIVEN(options, MAX_BYTES))
+        return UINT64_MAX;
+    uint64_t capacity = scalebloom_capacity(filter), count = scalebloom_count(filter);
+    /* One that was given a shape has no size to go by, so it is filled in small steps. */
+    if (!info.growing && scalebloom_epsilon(filter) == 0)
+        return scalebloom_expected_rate(filter) < accepted_rate ? 1 + capacity / 1024 : 0;
+    if (!info.growing)
+        capacity *= info.shards;
+    /* A table's parts fill unevenly, so the first must grow before the whole is full. */
+    if (info.scheme == SCALEBLOOM_SCHEME_TABLE)
+        capacity -= capacity / 8;
+    uint64_t spare = capacity > count ? capacity - count : 0;
+    if (info.growing && scalebloom_check_growth(filter, NULL) == 0)
+        spare += 1 + capacity / 256;
+    return spare;
+}
+
+static size_t mark_new(struct batch *batch, size_t first)
+{
+    uint64_t most = room(), end = waits_for_reader ? output_accepted() : 0;
+    scalebloom_has_digests(filter, batch->digests + first, batch->count - first,
+                           batch->marks + first);
+    for (size_t i = first; i < batch->count; i++) {
+        if (batch->marks[i]) {
+            batch->marks[i] = false;
+            continue;
+        }
+        if (pending.count >= most)
+            return i;
+        uint64_t size = waits_for_reader ? batch->records[i].size : 0;
+        batch->marks[i] = pending_push(&pending, batch->digests[i], end + size);
+        end += batch->marks[i] * size;
+    }
+    return batch->count;
+}
+
+static void deliver_all(void)
+{
+    if (wait_for_reader())
+        return;
+    ending_check();
+    output_fail(EPIPE);
+}
+
+size_t history_mark_new(struct batch *batch, size_t first)
+{
+    store_set_time(filter, name);
+    size_t end = mark_new(batch, first);
+    if (end > first)
+        return end;
+    deliver_all();
+    end = mark_new(batch, first);
+    if (end == first && store_info(filter).growing)
+        store_refuse_add(filter, name, SCALEBLOOM_ELIMIT);
+    if (end == first)
+        die("%s: it is fixed and full, at %" PRIu64 " lines", name, scalebloom_count(filter));
+    return end;
+}
+
+void history_finish(void)
+{
+    deliver_all();
+    sync_file();
+}

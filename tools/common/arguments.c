@@ -1,0 +1,279 @@
+#include "common/arguments.h"
+
+#include "common/numbers.h"
+#include "common/report.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct option_row {
+    char letter;
+    const char *name, *value, *help;
+} rows[OPTION_COUNT] = {
+    [OPT_KEYS] = {'n', "keys", "KEYS", "keys to have room for: 1000, 10M, 1e7"},
+    [OPT_RATE] = {'e', "rate", "RATE", "the highest false-positive rate: 0.01, 1%, 1e-9"},
+    [OPT_FILTER] = {'f', "filter", "FILTER", "remember lines across runs in this file"},
+    [OPT_CHECKPOINT] = {0, "checkpoint", "SECONDS", "sync the filter this often (about 1)"},
+    [OPT_WINDOW] = {0, "window", "DURATION", "forget keys after this long: 90s, 15m, 24h, 7d"},
+    [OPT_REMOVABLE] = {0, "removable", NULL, "a table from which keys can be removed"},
+    [OPT_FIXED] = {0, "fixed", NULL, "never grow; size it for -n, or for the keys given"},
+    [OPT_BITS] = {0, "bits", "M", "a fixed filter of exactly M bits"},
+    [OPT_HASHES] = {0, "hashes", "K", "of which each key sets K"},
+    [OPT_GROWTH] = {0, "growth", "G", "each stage's capacity over the last one's (2)"},
+    [OPT_TIGHTENING] = {0, "tightening", "T", "each stage's rate over the last one's (0.85)"},
+    [OPT_SEED] = {0, "seed", "S", "the hash's seed"},
+    [OPT_SHARDS] = {0, "shards", "W", "size it so that W such filters unite within RATE"},
+    [OPT_SCHEME] = {0, "scheme", "NAME", "blocked, table, classic, distillate or bloomj"},
+    [OPT_OVERFILL] = {0, "overfill", NULL, "let a fixed filter pass its size and its rate"},
+    [OPT_REPEATED] = {0, "repeated", NULL, "select the lines that would be dropped"},
+    [OPT_INVERT] = {'v', "invert-match", NULL, "select the lines that are certainly not held"},
+    [OPT_COUNT] = {'c', "count", NULL, "print only the number of selected lines"},
+    [OPT_QUIET] = {'q', "quiet", NULL, "print nothing, and stop at the first selected line"},
+    [OPT_WITH_NAME] = {'H', "with-filename", NULL, "print the file's name before each line"},
+    [OPT_NO_NAME] = {'h', "no-filename", NULL, "never print it, even with several files"},
+    [OPT_NO_VERIFY] = {0, "no-verify", NULL, "map a native filter without checking its bits"},
+    [OPT_OUTPUT] = {'o', "output", "OUT", "the file to write, which may be one of the inputs"},
+    [OPT_MAX_RATE] = {0, "max-rate", "RATE", "the highest rate to accept for the result"},
+    [OPT_OVERLAY] = {0, "overlay", NULL, "OR the stages as distillate does; keeps no rate"},
+    [OPT_JSON] = {0, "json", NULL, "print it as JSON"},
+    [OPT_TO] = {0, "to", "FORMAT", "the format to write"},
+    [OPT_FORMAT] = {0, "format", "FORMAT", "FILTER's format: native, json, dstl or bloomj"},
+    [OPT_FORCE] = {0, "force", NULL, "write even if that destroys a file"},
+    [OPT_NO_WAIT] = {0, "no-wait", NULL, "fail if another command has the file"},
+    [OPT_MAX_BYTES] = {0, "max-bytes", "SIZE", "the most memory for a filter: 512M, 2G"},
+    [OPT_KEY] = {'k', "key", "FIELDS", "the key is these fields: 2, 1,3-5, or column names"},
+    [OPT_DELIMITER] = {'d', "delimiter", "CHAR", "what separates fields (a tab; a comma in CSV)"},
+    [OPT_CSV] = {0, "csv", NULL, "the input is CSV, whose fields may be quoted"},
+    [OPT_HEADER] = {0, "header", NULL, "each file's first row is a header, and has no key"},
+    [OPT_SKIP] = {0, "skip", "LINES", "leave out each file's first lines, such as a title"},
+    [OPT_JSON_KEY] = {0, "json-key", "PATH", "the key is this member of JSON Lines: user.id"},
+    [OPT_IGNORE_CASE] = {'i', "ignore-case", NULL, "fold the case of keys; a filter remembers it"},
+    [OPT_TRIM] = {0, "trim", NULL, "drop spaces around keys; a filter remembers it"},
+    [OPT_ZERO] = {'z', "zero-terminated", NULL,
+                  "keys are raw records that end with NUL, not lines"},
+    [OPT_HELP] = {0, "help", NULL, "print this help"},
+    [OPT_VERSION] = {0, "version", NULL, "print the version"},
+};
+
+/* getopt_long's value for an option without a letter. */
+enum {
+    FIRST_LONG = 256
+};
+
+static int value_of(int id)
+{
+    return rows[id].letter ? rows[id].letter : FIRST_LONG + id;
+}
+
+static int id_of(int value)
+{
+    int id = 0;
+    while (id < OPTION_COUNT && value_of(id) != value)
+        id++;
+    return id;
+}
+
+static bool takes(const struct command *command, int id)
+{
+    return (command->options | OPTION(HELP) | OPTION(VERSION)) >> id & 1;
+}
+
+void need_interop(const char *feature)
+{
+#ifdef SBF_INTEROP
+    (void)feature;
+#else
+    die("%s is not in this build (--disable-interop)", feature);
+#endif
+}
+
+void print_version(void)
+{
+    printf("scalebloom %s\n", scalebloom_version());
+}
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: scalebloom %s %s\n%s\n\n", command->name, command->usage, command->details);
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_row *row = &rows[id];
+        char name[32];
+        (void)snprintf(name, sizeof name, "--%s %s", row->name, row->value ? row->value : "");
+        if (takes(command, id) && row->letter)
+            printf("  -%c, %-21s %s\n", row->letter, name, row->help);
+        else if (takes(command, id))
+            printf("      %-21s %s\n", name, row->help);
+    }
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+static int parse_name(const char *option, const char *text, const char *(*name_of)(int))
+{
+    char known[80] = "";
+    for (int id = 1; name_of(id); id++) {
+        if (strcmp(text, name_of(id)) == 0)
+            return id;
+        (void)snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s",
+                       id > 1 ? ", " : "", name_of(id));
+    }
+    die("%s: '%s' is not one of %s", option, text, known);
+}
+
+static char parse_delimiter(const char *option, const char *text)
+{
+    if (strcmp(text, "\\t") == 0)
+        return '\t';
+    if (strlen(text) != 1 || *text == '\n' || *text == '\r')
+        die("%s: '%s' is not one byte that can separate fields, such as , or ; or \\t", option,
+            text);
+    return *text;
+}
+
+static void take_value(struct arguments *arguments, int id, const char *text)
+{
+    char option[32];
+    if (rows[id].letter)
+        (void)snprintf(option, sizeof option, "-%c (--%s)", rows[id].letter, rows[id].name);
+    else
+        (void)snprintf(option, sizeof option, "--%s", rows[id].name);
+    scalebloom_options *settings = &arguments->settings;
+    switch (id) {
+    case OPT_KEYS:
+        arguments->keys = parse_count(option, text, 1, UINT64_MAX);
+        break;
+    case OPT_BITS:
+        arguments->bits = parse_count(option, text, 1, UINT64_MAX);
+        break;
+    case OPT_HASHES:
+        arguments->hashes = (uint32_t)parse_count(option, text, 1, SCALEBLOOM_MAX_HASHES);
+        break;
+    case OPT_SEED:
+        settings->seed = parse_count(option, text, 0, UINT64_MAX);
+        break;
+    case OPT_SHARDS:
+        settings->shards = (uint32_t)parse_count(option, text, 1, UINT32_MAX);
+        break;
+    case OPT_RATE:
+        arguments->rate = parse_real(option, text, 0, 1);
+        break;
+    case OPT_MAX_RATE:
+        arguments->max_rate = parse_real(option, text, -1, nextafter(1, 2));
+        break;
+    case OPT_CHECKPOINT:
+        arguments->checkpoint = parse_real(option, text, 0, INFINITY);
+        break;
+    case OPT_GROWTH:
+        settings->growth = parse_real(option, text, 1, INFINITY);
+        break;
+    case OPT_TIGHTENING:
+        settings->tightening = parse_real(option, text, 0, 1);
+        break;
+    case OPT_SCHEME:
+        settings->scheme = (uint32_t)parse_name(option, text, scalebloom_scheme_name);
+        break;
+    case OPT_FORMAT:
+        arguments->format = parse_name(option, text, scalebloom_format_name);
+        break;
+    case OPT_TO:
+        arguments->to = parse_name(option, text, scalebloom_format_name);
+        break;
+    case OPT_WINDOW:
+        settings->window = parse_duration(option, text);
+        break;
+    case OPT_MAX_BYTES:
+        settings->max_bytes = parse_size(option, text);
+        break;
+    case OPT_SKIP:
+        arguments->skip = parse_count(option, text, 0, UINT64_MAX);
+        break;
+    case OPT_DELIMITER:
+        arguments->delimiter = parse_delimiter(option, text);
+        break;
+    case OPT_KEY:
+    case OPT_JSON_KEY:
+        /* If only the last counted, rows that differ in the first would be dropped. */
+        if (arguments->given >> id & 1)
+            die("%s is given twice; %s", option,
+                id == OPT_KEY ? "list the fields with commas" : "the key is one member");
+        *(id == OPT_KEY ? &arguments->key : &arguments->json_key) = text;
+        break;
+    default:
+        *(id == OPT_FILTER ? &arguments->filter : &arguments->output) = text;
+    }
+}
+
+static void refuse_ambiguous(const struct command *command, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    const char *first = NULL;
+    for (int id = 0; id < OPTION_COUNT && length > 2; id++) {
+        if (!takes(command, id) || strncmp(rows[id].name, word + 2, length - 2) != 0)
+            continue;
+        if (first)
+            die("%.*s is ambiguous; it could be --%s or --%s", (int)length, word, first,
+                rows[id].name);
+        first = rows[id].name;
+    }
+}
+
+static _Noreturn void refuse_option(const struct command *command, int value, const char *word)
+{
+    int id = id_of(optopt);
+    if (value == ':')
+        die("--%s needs a value", rows[id].name);
+    if (id < OPTION_COUNT && takes(command, id))
+        die("--%s takes no value", rows[id].name);
+    if (!optopt)
+        refuse_ambiguous(command, word);
+    char letter[] = {'-', (char)optopt, '\0'};
+    die("%s has no option %s; try 'scalebloom %s --help'", command->name, optopt ? letter : word,
+        command->name);
+}
+
+struct arguments parse_arguments(const struct command *command, int argc, char **argv)
+{
+    struct option longs[OPTION_COUNT + 1] = {{0}}, *next_long = longs;
+    char letters[2 * OPTION_COUNT + 2] = ":", *next_letter = letters + 1;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        if (!takes(command, id))
+            continue;
+        *next_long++ = (struct option){
+            rows[id].name, rows[id].value ? required_argument : no_argument, NULL, value_of(id)};
+        if (rows[id].letter)
+            *next_letter++ = rows[id].letter;
+        if (rows[id].letter && rows[id].value)
+            *next_letter++ = ':';
+    }
+
+    struct arguments arguments = {.settings = SCALEBLOOM_OPTIONS_INIT};
+    for (int value = 0; (value = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        int id = id_of(value);
+        if (id == OPTION_COUNT)
+            refuse_option(command, value, argv[optind - 1]);
+        if (rows[id].value)
+            take_value(&arguments, id, optarg);
+        arguments.given |= UINT64_C(1) << id;
+    }
+    if (GIVEN(&arguments, HELP))
+        print_help(command);
+    else if (GIVEN(&arguments, VERSION))
+        print_version();
+    if (GIVEN(&arguments, HELP) || GIVEN(&arguments, VERSION))
+        return arguments;
+
+    arguments.operands = argv + optind;
+    if (argc - optind < command->least_operands || argc - optind > command->most_operands)
+        die("usage: scalebloom %s %s", command->name, command->usage);
+    return arguments;
+}
+
+void refuse_together(const struct arguments *arguments, uint64_t these, uint64_t those)
+{
+    these &= arguments->given;
+    those &= arguments->given;
+    if (these && those)
+        die("--%s cannot be used with --%s", rows[__builtin_ctzll(these)].name,
+            rows[__builtin_ctzll(those)].name);
+}

@@ -1,0 +1,34 @@
+#include "common/buffer.h"
+
+#include "common/report.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum {
+    KEPT_BYTES = 4 << 20
+};
+
+void *resize_array(void *array, size_t count, size_t width)
+{
+    void *resized = reallocarray(array, count, width);
+    if (!resized)
+        die("out of memory");
+    return resized;
+}
+
+void buffer_grow(struct buffer *buffer, size_t more)
+{
+    size_t half = buffer->size / 2 + more / 2 + 1;
+    buffer->bytes = resize_array(buffer->bytes, half, 4);
+    buffer->capacity = 4 * half;
+}
+
+void buffer_reset(struct buffer *buffer)
+{
+    buffer->size = 0;
+    if (buffer->capacity <= KEPT_BYTES)
+        return;
+    free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}
