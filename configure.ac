@@ -30,12 +30,19 @@ AC_SUBST([REPRODUCIBLE_CFLAGS])
 AC_ARG_ENABLE([interop],
   [AS_HELP_STRING([--disable-interop],
     [need no library but xxHash: leave out JSON, the distillate and bloom.j formats, and the
-     command's -i and --trim])],
+     command's -i, --trim and --json-key])],
   [], [enable_interop=yes])
 
 REQUIRES="libxxhash >= 0.8.0"
 PKG_CHECK_MODULES([XXHASH], [$REQUIRES], [],
   [AC_MSG_ERROR([xxHash 0.8 or later is needed (Debian: libxxhash-dev)])])
+
+saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+CPPFLAGS="$CPPFLAGS $XXHASH_CFLAGS" LIBS="$LIBS $XXHASH_LIBS"
+AC_CHECK_HEADER([xxh_x86dispatch.h], [AC_CHECK_FUNC([XXH3_128bits_withSeed_dispatch],
+  [AC_DEFINE([HAVE_XXH3_DISPATCH], [1], [xxHash can choose its vector code at run time.])])])
+CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+
 AS_IF([test "$enable_interop" = yes], [
   interop_modules="zlib, nettle >= 3.4, libmurmurhash, jansson >= 2.11"
   PKG_CHECK_MODULES([INTEROP], [$interop_modules], [],

@@ -680,8 +680,8 @@ SCALEBLOOM_API double scalebloom_growth(const scalebloom *filter);
 SCALEBLOOM_API double scalebloom_tightening(const scalebloom *filter);
 
 /**
- * Measures the false-positive rate from the bits, all of which it reads; concurrent adds of new
- * keys wait meanwhile. The distillate and bloom.j schemes give the textbook's figure, as distillate
+ * Measures the false-positive rate from the bits, all of which it reads. Concurrent adds go on
+ * meanwhile. The distillate and bloom.j schemes give the textbook's figure, as distillate
  * does, which their correlated positions exceed in small stages.
  * @return A rate in [0, 1].
  * @threads shared

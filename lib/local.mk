@@ -24,7 +24,9 @@ lib_libcore_la_SOURCES = \
 	lib/base/error.c lib/base/error.h \
 	lib/base/fields.h \
 	lib/base/reproducible.c lib/base/reproducible.h \
+	lib/base/xxh3.h \
 	lib/chain/budget.c lib/chain/budget.h \
+	lib/chain/census.c lib/chain/census.h \
 	lib/chain/chain.c lib/chain/chain.h \
 	lib/chain/combine.h \
 	lib/chain/intersect.c \

@@ -1,4 +1,4 @@
-/* Stands in for lib/kernel/cpu.h: SIMDe runs each vector kernel's source in plain C. */
+/* Stands in for lib/base/cpu.h: SIMDe runs each vector kernel's source in plain C. */
 #ifndef EMULATED_CPU_H
 #define EMULATED_CPU_H
 

@@ -132,9 +132,8 @@ int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys, s
     run.status = 0;
     for (size_t at = 0; !run.status && at < count; at += run.count) {
         sbf_run_start(&run, &filter->hash, &batch, at);
-        uint64_t seed = filter->hash.seed;
-        for (size_t i = 0, hashed = sbf_run_hash(&run, SBF_RUN); i < hashed; i++)
-            digests[at + i] = sbf_digest_gather(run.digests[i], seed);
+        sbf_spread_rounds(digests + at, run.digests, sbf_run_hash(&run, SBF_RUN), filter->hash.seed,
+                          true);
     }
     return run.status;
 }

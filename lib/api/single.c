@@ -27,12 +27,13 @@ __attribute__((flatten)) bool scalebloom_has(const scalebloom *filter, const voi
     return status ? status == SCALEBLOOM_EMISMATCH : filter->has(filter, digest);
 }
 
-int scalebloom_hash(const scalebloom *filter, const void *key, size_t size, scalebloom_digest *out)
+__attribute__((flatten)) int scalebloom_hash(const scalebloom *filter, const void *key, size_t size,
+                                             scalebloom_digest *out)
 {
     if (!filter || !out)
         return SCALEBLOOM_EINVAL;
     scalebloom_digest digest;
-    int status = sbf_hash_key(&filter->hash, key, size, &digest);
+    int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
     if (!status)
         *out = sbf_digest_gather(digest, filter->hash.seed);
     return status;

@@ -56,6 +56,17 @@ static inline size_t sbf_count_true(const _Bool *answers, size_t count)
     return total;
 }
 
+static inline void sbf_invert(_Bool *opposites, const _Bool *answers, size_t count)
+{
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        uint64_t eight = sbf_word_at((const unsigned char *)answers + at) ^ UINT64_MAX / 255;
+        memcpy(opposites + at, &eight, sizeof eight);
+    }
+    for (; at < count; at++)
+        opposites[at] = !answers[at];
+}
+
 static inline int sbf_all_zero(const unsigned char *from, const unsigned char *end)
 {
     while (from < end && !*from)

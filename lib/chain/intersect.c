@@ -20,7 +20,7 @@ int sbf_chain_intersect(scalebloom **out, const scalebloom *a, const scalebloom 
         return status;
     struct sbf_stage *stage = sbf_stages_of(*out).at;
     sbf_stage_and(stage, theirs);
-    double shown = sbf_textbook_most_keys(stage, sbf_stage_fill(stage, stage));
+    double shown = sbf_textbook_most_keys(stage, sbf_census_of(stage, stage, NULL).fill);
     if (theirs->count < stage->count)
         stage->count = theirs->count;
     if (shown < (double)stage->count)

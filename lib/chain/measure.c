@@ -7,17 +7,38 @@ static double with_collisions(const scalebloom *filter, double of_bits, uint64_t
     return sbf_either_rate(of_bits, sbf_hash_floor(&filter->hash, (double)count));
 }
 
-double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *a,
-                      const struct sbf_stage *b, uint64_t count)
+double sbf_census_rate(const scalebloom *filter, const struct sbf_stage *stage,
+                       struct sbf_census census, uint64_t count)
 {
-    if (a == b && a->measured.count == count && a->measured.rate > 0)
-        return a->measured.rate;
-    return with_collisions(filter, sbf_bloom_of(filter->settings.scheme)->rate(a, b), count);
+    double of_bits = sbf_bloom_of(filter->settings.scheme)->rate(stage, census);
+    return with_collisions(filter, of_bits, count);
 }
 
-static double measured_rate(const scalebloom *filter, const struct sbf_stage *stage)
+static double rate_under(struct sbf_lock *lock, const scalebloom *filter,
+                         const struct sbf_stage *stage)
 {
-    return sbf_stage_rate(filter, stage, stage, stage->count);
+    if (stage->measured.count == stage->count && stage->measured.rate > 0)
+        return stage->measured.rate;
+    return sbf_census_rate(filter, stage, sbf_census_of(stage, stage, lock), stage->count);
+}
+
+double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage)
+{
+    return rate_under(NULL, filter, stage);
+}
+
+static struct sbf_stage snapshot(const scalebloom *filter, const struct sbf_stage *stage)
+{
+    sbf_lock_shared(filter->lock);
+    struct sbf_stage copy = *stage;
+    sbf_unlock_shared(filter->lock);
+    return copy;
+}
+
+static double rate_beside_adds(const scalebloom *filter, const struct sbf_stage *stage)
+{
+    struct sbf_stage copy = snapshot(filter, stage);
+    return rate_under(filter->lock, filter, &copy);
 }
 
 static double expected_rate(const scalebloom *filter, const struct sbf_stage *stage)
@@ -30,7 +51,7 @@ void sbf_chain_remember_rates(scalebloom *filter)
 {
     struct sbf_stages stages = sbf_stages_of(filter);
     for (struct sbf_stage *stage = stages.at; stage < stages.at + stages.count; stage++) {
-        stage->measured.rate = measured_rate(filter, stage);
+        stage->measured.rate = sbf_stage_rate(filter, stage);
         stage->measured.count = stage->count;
     }
 }
@@ -47,10 +68,7 @@ static double whole_rate(const scalebloom *filter,
 
 double sbf_chain_rate(const scalebloom *filter)
 {
-    sbf_lock_shared(filter->lock);
-    double rate = whole_rate(filter, measured_rate);
-    sbf_unlock_shared(filter->lock);
-    return rate;
+    return whole_rate(filter, rate_beside_adds);
 }
 
 double sbf_chain_expected_rate(const scalebloom *filter)
@@ -72,18 +90,17 @@ struct sbf_totals sbf_chain_totals(const scalebloom *filter)
 
 void sbf_chain_describe_stage(const scalebloom *filter, size_t index, scalebloom_stage_info *info)
 {
-    sbf_lock_shared(filter->lock);
-    const struct sbf_stage *stage = &sbf_stages_of(filter).at[index];
+    struct sbf_stage stage = snapshot(filter, &sbf_stages_of(filter).at[index]);
+    struct sbf_census census = sbf_census_of(&stage, &stage, filter->lock);
     *info = (scalebloom_stage_info){
-        .data = stage->data,
-        .bits = stage->bits,
-        .capacity = stage->capacity,
-        .count = stage->count,
-        .target = stage->target,
-        .fill = sbf_stage_fill(stage, stage),
-        .rate = measured_rate(filter, stage),
-        .hashes = stage->hashes,
-        .shards = stage->shards,
+        .data = stage.data,
+        .bits = stage.bits,
+        .capacity = stage.capacity,
+        .count = stage.count,
+        .target = stage.target,
+        .fill = census.fill,
+        .rate = sbf_census_rate(filter, &stage, census, stage.count),
+        .hashes = stage.hashes,
+        .shards = stage.shards,
     };
-    sbf_unlock_shared(filter->lock);
 }

@@ -4,10 +4,13 @@
 
 #include "chain/chain.h"
 
-/* The rate of the OR of two stages that has `count` keys; pass one twice for its own. It is that of
- * the bits, and that of meeting the digest of one of the keys. */
-double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *a,
-                      const struct sbf_stage *b, uint64_t count);
+/* The rate of a stage of this geometry with that census and `count` keys. It is that of the bits,
+ * and that of meeting the digest of one of the keys. */
+double sbf_census_rate(const scalebloom *filter, const struct sbf_stage *stage,
+                       struct sbf_census census, uint64_t count);
+
+/* A stage's own rate, for a caller that holds the lock or needs none. */
+double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage);
 
 /* Keeps each stage's rate, so that a later merge need not read the stages that it leaves alone. The
  * caller has the filter to itself. */

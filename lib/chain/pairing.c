@@ -6,14 +6,19 @@
 
 #include <math.h>
 
-uint64_t sbf_paired_count(const struct sbf_stage *a, const struct sbf_stage *b)
+static uint64_t count_at_fill(const struct sbf_stage *a, const struct sbf_stage *b, double fill)
 {
     uint64_t larger = a->count > b->count ? a->count : b->count;
     if (sbf_stage_contains(a, b) || sbf_stage_contains(b, a))
         return larger;
     uint64_t sum = sbf_saturating_add(a->count, b->count);
-    double shown = sbf_textbook_most_keys(a, sbf_stage_fill(a, b));
+    double shown = sbf_textbook_most_keys(a, fill);
     return shown >= (double)sum ? sum : shown > (double)larger ? (uint64_t)shown : larger;
+}
+
+uint64_t sbf_paired_count(const struct sbf_stage *a, const struct sbf_stage *b)
+{
+    return count_at_fill(a, b, sbf_census_of(a, b, NULL).fill);
 }
 
 /* How many of the incoming stage's bits the other lacks, in their first line alone. That tells a
@@ -67,7 +72,8 @@ static void place(struct sbf_pairing *pairing, const struct sbf_stage *incoming,
     if (!chosen && found.nearest) {
         const struct sbf_stage *stage = &pairing->own.at[found.nearest - 1];
         uint64_t sum = sbf_saturating_add(stage->count, incoming->count);
-        if (sbf_stage_rate(pairing->ours, stage, incoming, sum) <= stage->target)
+        struct sbf_census census = sbf_census_of(stage, incoming, NULL);
+        if (sbf_census_rate(pairing->ours, stage, census, sum) <= stage->target)
             chosen = found.nearest;
     }
     if (chosen)
@@ -90,15 +96,26 @@ static void place_all(struct sbf_pairing *pairing, struct sbf_stages incoming)
         pairing->own.count = 0;
 }
 
-static void add_to_totals(struct sbf_pairing *pairing, const struct sbf_stage *a,
-                          const struct sbf_stage *b)
+static void add_to_totals(struct sbf_pairing *pairing, const struct sbf_stage *stage,
+                          uint64_t count, double rate)
 {
-    uint64_t count = a == b ? a->count : sbf_paired_count(a, b);
-    double rate = sbf_stage_rate(pairing->ours, a, b, count);
-    if (pairing->ours->settings.growing && count < a->capacity)
-        rate = fmax(rate, a->target);
+    if (pairing->ours->settings.growing && count < stage->capacity)
+        rate = fmax(rate, stage->target);
     pairing->rate = sbf_either_rate(pairing->rate, rate);
-    pairing->room += (double)sbf_stage_keys(a);
+    pairing->room += (double)sbf_stage_keys(stage);
+}
+
+/* `partner` is NULL for a stage that stays as it is. */
+static void add_stage(struct sbf_pairing *pairing, const struct sbf_stage *stage,
+                      const struct sbf_stage *partner)
+{
+    if (!partner) {
+        add_to_totals(pairing, stage, stage->count, sbf_stage_rate(pairing->ours, stage));
+        return;
+    }
+    struct sbf_census census = sbf_census_of(stage, partner, NULL);
+    uint64_t count = count_at_fill(stage, partner, census.fill);
+    add_to_totals(pairing, stage, count, sbf_census_rate(pairing->ours, stage, census, count));
 }
 
 void sbf_pair(struct sbf_pairing *pairing, const scalebloom *ours, const scalebloom *theirs)
@@ -110,14 +127,12 @@ void sbf_pair(struct sbf_pairing *pairing, const scalebloom *ours, const scalebl
     else
         pairing->partner[0] = 1;
 
-    for (size_t i = 0; i < pairing->own.count; i++) {
-        const struct sbf_stage *stage = &pairing->own.at[i];
-        add_to_totals(pairing, stage,
-                      pairing->partner[i] ? &incoming.at[pairing->partner[i] - 1] : stage);
-    }
+    for (size_t i = 0; i < pairing->own.count; i++)
+        add_stage(pairing, &pairing->own.at[i],
+                  pairing->partner[i] ? &incoming.at[pairing->partner[i] - 1] : NULL);
     for (size_t i = 0; i < incoming.count; i++)
         if (pairing->kept[i])
-            add_to_totals(pairing, &incoming.at[i], &incoming.at[i]);
+            add_stage(pairing, &incoming.at[i], NULL);
 }
 
 double sbf_pairing_left(const struct sbf_pairing *pairing, double limit)

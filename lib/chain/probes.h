@@ -12,18 +12,36 @@ struct sbf_pending {
     size_t count;
 };
 
+/* Lists in `kept`, which may be `keys.places`, the places whose mark is `wanted`. This is always a
+ * pass of its own, since a store whose address waits for a stage's bits would hold up the keys
+ * behind it. */
+SBF_INLINE struct sbf_pending sbf_keep_marked(struct sbf_pending keys, const bool *marks,
+                                              bool wanted, uint16_t *kept)
+{
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < keys.count; i++) {
+        uint16_t place = keys.places[i];
+        kept[count] = place;
+        count += marks[place] == wanted;
+    }
+    return (struct sbf_pending){keys.digests, kept, count};
+}
+
 struct sbf_probes {
     /* The handle's calls for one key. */
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
     int (*add)(scalebloom *filter, scalebloom_digest digest);
 
-    /* The other two keep in `places` the keys that were absent, and return how many those are. */
+    /* The other two note in `absent`, at each key's place, whether it was absent. */
 
-    /* Looks the keys up in the stages. `expect_hits` is a guess, which affects only the speed. */
-    size_t (*sift)(struct sbf_stages stages, const struct sbf_pending *keys, bool expect_hits);
+    /* Looks the keys up in one stage or more, and may drop from `keys` some of those that are held.
+     * `expect_hits` is a guess, which affects only the speed. */
+    void (*sift)(struct sbf_stages stages, struct sbf_pending *keys, bool *absent,
+                 bool expect_hits);
 
-    /* Sets each key's bits in turn. */
-    size_t (*insert)(const struct sbf_stage *stage, const struct sbf_pending *keys);
+    /* Sets each key's bits in turn, and returns how many were absent. */
+    size_t (*insert)(const struct sbf_stage *stage, const struct sbf_pending *keys, bool *absent);
 };
 
 /* A scheme or a kernel has two sets: the second is for stages that one thread writes while others

@@ -5,8 +5,8 @@
  *   PROBE_TARGET                             the attribute that enables its instructions
  *   stages_hold(stages, digest, shared)      whether any of the stages holds the key
  *   set_unless_held(stages, open, digest)    sets its bits in `open` if none does, and says so
- *   sift(stages, keys, expect_hits, shared)  as in struct sbf_probes
- *   insert(stage, keys, shared)              likewise
+ *   set_key(stage, digest, shared)           sets its bits, and says whether all were set before
+ *   sift and insert                          as in struct sbf_probes, and then `shared`
  *
  * `shared` says that another thread may be writing. It is a constant in each function here. */
 #include "chain/run.h"
@@ -33,32 +33,48 @@ static PROBE_TARGET int add_alone(scalebloom *filter, scalebloom_digest digest)
     return 1;
 }
 
-static PROBE_TARGET size_t sift_alone(struct sbf_stages stages, const struct sbf_pending *keys,
-                                      bool expect_hits)
+/* The lookup needs no lock. Only the open stage can have gained the key since, and setting its bits
+ * there tells. */
+static PROBE_TARGET int add_shared(scalebloom *filter, scalebloom_digest digest)
 {
-    return sift(stages, *keys, expect_hits, false);
+    size_t index = sbf_open_index(filter);
+    if (stages_hold(sbf_stages_of(filter), digest, true))
+        return 0;
+    sbf_lock(filter->lock);
+    struct sbf_stage *open = &sbf_stages_of(filter).at[index];
+    bool has_room = SBF_LIKELY(sbf_room(filter, open));
+    bool is_new = has_room && !set_key(open, digest, true);
+    open->count += is_new;
+    sbf_unlock(filter->lock);
+    return has_room ? is_new : sbf_chain_add_slowly(filter, digest);
 }
 
-static PROBE_TARGET size_t sift_shared(struct sbf_stages stages, const struct sbf_pending *keys,
-                                       bool expect_hits)
+static PROBE_TARGET void sift_alone(struct sbf_stages stages, struct sbf_pending *keys,
+                                    bool *absent, bool expect_hits)
 {
-    return sift(stages, *keys, expect_hits, true);
+    *keys = sift(stages, *keys, absent, expect_hits, false);
+}
+
+static PROBE_TARGET void sift_shared(struct sbf_stages stages, struct sbf_pending *keys,
+                                     bool *absent, bool expect_hits)
+{
+    *keys = sift(stages, *keys, absent, expect_hits, true);
 }
 
 static PROBE_TARGET size_t insert_alone(const struct sbf_stage *stage,
-                                        const struct sbf_pending *keys)
+                                        const struct sbf_pending *keys, bool *absent)
 {
-    return insert(stage, *keys, false);
+    return insert(stage, *keys, absent, false);
 }
 
 static PROBE_TARGET size_t insert_shared(const struct sbf_stage *stage,
-                                         const struct sbf_pending *keys)
+                                         const struct sbf_pending *keys, bool *absent)
 {
-    return insert(stage, *keys, true);
+    return insert(stage, *keys, absent, true);
 }
 
 static const struct sbf_probe_sets probes = {
     .alone = {has_alone, add_alone, sift_alone, insert_alone},
-    .shared = {has_shared, sbf_chain_add_slowly, sift_shared, insert_shared},
+    .shared = {has_shared, add_shared, sift_shared, insert_shared},
     .kernel = PROBE_KERNEL,
 };

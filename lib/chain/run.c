@@ -8,11 +8,14 @@ static struct sbf_pending all_keys(struct sbf_run *run, uint16_t places[SBF_RUN]
 }
 
 /* Drops the keys that one of the stages from `first` up to `end` holds. */
-static void sift(const scalebloom *filter, size_t first, size_t end, struct sbf_pending *keys)
+static void sift(const scalebloom *filter, size_t first, size_t end, struct sbf_pending *keys,
+                 bool *is_new)
 {
-    if (first < end && keys->count)
-        keys->count = sbf_chain_of(filter)->probes->sift(
-            (struct sbf_stages){sbf_stages_of(filter).at + first, end - first}, keys, false);
+    if (first >= end || !keys->count)
+        return;
+    struct sbf_stages stages = {sbf_stages_of(filter).at + first, end - first};
+    sbf_chain_of(filter)->probes->sift(stages, keys, is_new, false);
+    *keys = sbf_keep_marked(*keys, is_new, true, keys->places);
 }
 
 /* Places keys in the stage until it is full or they run out. */
@@ -22,10 +25,7 @@ static void fill(const scalebloom *filter, struct sbf_stage *stage, struct sbf_p
     while (keys->count && sbf_room(filter, stage)) {
         struct sbf_pending taken = *keys;
         taken.count = sbf_at_most(sbf_room(filter, stage), keys->count);
-        size_t added = sbf_chain_of(filter)->probes->insert(stage, &taken);
-        stage->count += added;
-        for (size_t i = 0; is_new && i < added; i++)
-            is_new[taken.places[i]] = true;
+        stage->count += sbf_chain_of(filter)->probes->insert(stage, &taken, is_new);
         keys->places += taken.count;
         keys->count -= taken.count;
     }
@@ -35,12 +35,12 @@ static void fill(const scalebloom *filter, struct sbf_stage *stage, struct sbf_p
 static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bool *is_new)
 {
     size_t open = sbf_open_index(filter);
-    sift(filter, sifted, open, keys);
+    sift(filter, sifted, open, keys, is_new);
     /* Only a union leaves stages after the open one. None changes before its own turn. */
-    sift(filter, open + 1, sbf_stages_of(filter).count, keys);
+    sift(filter, open + 1, sbf_stages_of(filter).count, keys, is_new);
     for (;;) {
         fill(filter, &sbf_stages_of(filter).at[open], keys, is_new);
-        sift(filter, open, open + 1, keys);
+        sift(filter, open, open + 1, keys, is_new);
         if (!keys->count)
             return 0;
         if (++open == sbf_stages_of(filter).count) {
@@ -55,12 +55,10 @@ static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bo
 /* A failure leaves in `keys` those that are not in. */
 static int add(scalebloom *filter, struct sbf_pending *keys, bool *is_new)
 {
-    if (is_new)
-        memset(is_new, false, keys->count);
     size_t closed = sbf_open_index(filter);
     /* Most of an add is this lookup, which threads do side by side. They take in the open stage
      * too, so that its lines are in cache while the lock is held, and repeats need no lock. */
-    sift(filter, 0, filter->lock ? sbf_stages_of(filter).count : closed, keys);
+    sift(filter, 0, filter->lock ? sbf_stages_of(filter).count : closed, keys, is_new);
     if (!keys->count)
         return 0;
     sbf_lock(filter->lock);
@@ -73,9 +71,14 @@ int sbf_chain_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
     uint16_t places[SBF_RUN];
     struct sbf_pending keys = all_keys(run, places);
-    int status = add(filter, &keys, is_new);
-    if (status)
+    bool own_answers[SBF_RUN];
+    bool *answers = is_new ? is_new : own_answers;
+    size_t count = keys.count;
+    int status = add(filter, &keys, answers);
+    if (status) {
         run->count = keys.places[0];
+        memset(answers + run->count, false, count - run->count);
+    }
     return status;
 }
 
@@ -91,11 +94,10 @@ size_t sbf_chain_has_run(const scalebloom *filter, struct sbf_run *run, bool *fo
 {
     uint16_t places[SBF_RUN];
     struct sbf_pending keys = all_keys(run, places);
-    size_t absent = sbf_chain_of(filter)->probes->sift(sbf_stages_of(filter), &keys, expect_hits);
-    if (found) {
-        memset(found, true, keys.count);
-        for (size_t i = 0; i < absent; i++)
-            found[places[i]] = false;
-    }
-    return keys.count - absent;
+    size_t count = keys.count;
+    bool absent[SBF_RUN];
+    sbf_chain_of(filter)->probes->sift(sbf_stages_of(filter), &keys, absent, expect_hits);
+    if (found)
+        sbf_invert(found, absent, count);
+    return count - sbf_count_true(absent, count);
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 bool sbf_stage_alike(const struct sbf_stage *a, const struct sbf_stage *b)
 {
@@ -38,28 +37,20 @@ bool sbf_stage_contains(const struct sbf_stage *outer, const struct sbf_stage *i
     return true;
 }
 
-double sbf_stage_fill(const struct sbf_stage *a, const struct sbf_stage *b)
-{
-    uint64_t ones = 0;
-    for (size_t i = 0; i < a->size; i += sizeof(uint64_t))
-        ones += (uint64_t)__builtin_popcountll(sbf_word_at(a->data + i) | sbf_word_at(b->data + i));
-    /* Foreign files may set the spare bits of the last byte. */
-    return fmin((double)ones / (double)a->bits, 1);
-}
-
-/* A line at a time, which compilers turn into vectors. */
 SBF_INLINE void combine(struct sbf_stage *into, const struct sbf_stage *from, bool both)
 {
+    /* Every CPU that matters has vectors this wide. */
+    typedef uint64_t vector __attribute__((vector_size(16)));
     into->measured.rate = 0;
     unsigned char *data = into->data;
     const unsigned char *other = from->data;
-    for (size_t at = 0, size = (size_t)into->size; at < size; at += SBF_LINE) {
-        uint64_t ours[SBF_LINE / 8], theirs[SBF_LINE / 8];
-        memcpy(ours, data + at, SBF_LINE);
-        memcpy(theirs, other + at, SBF_LINE);
-        for (size_t i = 0; i < SBF_LENGTH(ours); i++)
-            ours[i] = both ? ours[i] & theirs[i] : ours[i] | theirs[i];
-        memcpy(data + at, ours, SBF_LINE);
+#pragma GCC unroll 4
+    for (size_t at = 0, size = (size_t)into->size; at < size; at += sizeof(vector)) {
+        vector ours, theirs;
+        memcpy(&ours, data + at, sizeof ours);
+        memcpy(&theirs, other + at, sizeof theirs);
+        ours = both ? ours & theirs : ours | theirs;
+        memcpy(data + at, &ours, sizeof ours);
     }
 }
 

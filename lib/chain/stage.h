@@ -58,9 +58,8 @@ int sbf_stage_match_shape(const struct sbf_stage *a, const struct sbf_stage *b, 
 
 bool sbf_stage_empty(const struct sbf_stage *stage);
 
-/* These take stages of one size. sbf_stage_fill is that of their OR; pass one twice for its own. */
+/* These take stages of one size. */
 bool sbf_stage_contains(const struct sbf_stage *outer, const struct sbf_stage *inner);
-double sbf_stage_fill(const struct sbf_stage *a, const struct sbf_stage *b);
 void sbf_stage_or(struct sbf_stage *into, const struct sbf_stage *from);
 void sbf_stage_and(struct sbf_stage *into, const struct sbf_stage *from);
 

@@ -31,12 +31,36 @@ SBF_INLINE uint64_t sbf_avalanche(uint64_t value)
     return value ^ value >> 31;
 }
 
+enum {
+    SBF_SPREAD_ROUNDS = 3
+};
+
+/* Adds to one half what the other half gives, or with `undo` takes that away again. */
+SBF_INLINE scalebloom_digest sbf_spread_round(scalebloom_digest digest, uint64_t seed, int round,
+                                              bool undo)
+{
+    uint64_t term = round == 0   ? sbf_avalanche(digest.low + SBF_MIX_A) ^ seed
+                    : round == 1 ? sbf_avalanche(digest.high + SBF_MIX_B)
+                                 : sbf_avalanche(digest.low + SBF_MIX_C);
+    *(round == 1 ? &digest.low : &digest.high) += undo ? -term : term;
+    return digest;
+}
+
+/* Each round waits for the one before, so it is run over all the digests before the next. */
+SBF_INLINE void sbf_spread_rounds(scalebloom_digest *to, const scalebloom_digest *from,
+                                  size_t count, uint64_t seed, bool undo)
+{
+#pragma GCC unroll 3
+    for (int step = 0; step < SBF_SPREAD_ROUNDS; step++, from = to)
+        for (size_t i = 0; i < count; i++)
+            to[i] =
+                sbf_spread_round(from[i], seed, undo ? SBF_SPREAD_ROUNDS - 1 - step : step, undo);
+}
+
 /* Makes a caller's digest look uniform, however regular it is. */
 SBF_INLINE scalebloom_digest sbf_digest_spread(scalebloom_digest digest, uint64_t seed)
 {
-    digest.high += sbf_avalanche(digest.low + SBF_MIX_A) ^ seed;
-    digest.low += sbf_avalanche(digest.high + SBF_MIX_B);
-    digest.high += sbf_avalanche(digest.low + SBF_MIX_C);
+    sbf_spread_rounds(&digest, &digest, 1, seed, false);
     return digest;
 }
 
@@ -44,9 +68,7 @@ SBF_INLINE scalebloom_digest sbf_digest_spread(scalebloom_digest digest, uint64_
  * spread while the built-in hashes, which need no spreading, skip that work. */
 SBF_INLINE scalebloom_digest sbf_digest_gather(scalebloom_digest digest, uint64_t seed)
 {
-    digest.high -= sbf_avalanche(digest.low + SBF_MIX_C);
-    digest.low -= sbf_avalanche(digest.high + SBF_MIX_B);
-    digest.high -= sbf_avalanche(digest.low + SBF_MIX_A) ^ seed;
+    sbf_spread_rounds(&digest, &digest, 1, seed, true);
     return digest;
 }
 

@@ -1,16 +1,16 @@
 #include "core/hash.h"
 
 #include "base/error.h"
+#include "base/xxh3.h"
 #include "core/digest.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
 static scalebloom_digest xxh3_128(const void *key, size_t size, uint64_t seed)
 {
-    XXH128_hash_t digest = XXH3_128bits_withSeed(key, size, seed);
+    XXH128_hash_t digest = SBF_XXH3(XXH3_128bits_withSeed, key, size, seed);
     return (scalebloom_digest){digest.low64, digest.high64};
 }
 

@@ -9,23 +9,37 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* XXH3 has straight-line code up to this length. */
+/* XXH3 has one piece of straight-line code up to each of these lengths. */
 enum {
-    SBF_SHORT_KEY = 16
+    SBF_SHORT_KEY = 16,
+    SBF_MEDIUM_KEY = 128
 };
 
-SBF_INLINE bool sbf_is_short_key(const struct sbf_hash *hash, const void *key, size_t size)
+/* Callers take the attribute `flatten`, without which the compiler keeps XXH3 out of line. */
+SBF_INLINE scalebloom_digest sbf_xxh3_inline(const void *key, size_t size, uint64_t seed)
 {
-    return hash->is_xxh3 && size <= SBF_SHORT_KEY && key;
+    XXH128_hash_t xxh3 = XXH3_128bits_withSeed(key, size, seed);
+    return (scalebloom_digest){xxh3.low64, xxh3.high64};
 }
 
-/* Callers take the attribute `flatten`, without which the compiler keeps XXH3 out of line. */
+/* Out of line, so that its registers do not weigh on the short keys. */
+SBF_RARE __attribute__((flatten)) scalebloom_digest sbf_xxh3_medium(const void *key, size_t size,
+                                                                    uint64_t seed)
+{
+    if (size <= SBF_SHORT_KEY || size > SBF_MEDIUM_KEY)
+        __builtin_unreachable();
+    return sbf_xxh3_inline(key, size, seed);
+}
+
 SBF_INLINE int sbf_hash_key_inline(const struct sbf_hash *hash, const void *key, size_t size,
                                    scalebloom_digest *digest)
 {
-    if (SBF_LIKELY(sbf_is_short_key(hash, key, size))) {
-        XXH128_hash_t xxh3 = XXH3_128bits_withSeed(key, size, hash->seed);
-        *digest = (scalebloom_digest){xxh3.low64, xxh3.high64};
+    if (SBF_LIKELY(hash->is_xxh3 && size <= SBF_SHORT_KEY && key)) {
+        *digest = sbf_xxh3_inline(key, size, hash->seed);
+        return 0;
+    }
+    if (hash->is_xxh3 && size <= SBF_MEDIUM_KEY && key) {
+        *digest = sbf_xxh3_medium(key, size, hash->seed);
         return 0;
     }
     /* Through a copy, so that the short path's digest can stay in registers. */

@@ -60,12 +60,31 @@ SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t 
     return end;
 }
 
+/* Integers are the usual keys of an array. With their width a constant, XXH3 has no branch left. */
+SBF_INLINE size_t hash_integers(struct sbf_run *run, size_t width, size_t end)
+{
+    const char *keys = run->batch->data + run->first * width;
+    const uint64_t seed = run->hash->seed;
+    for (size_t i = run->hashed; i < end; i++)
+        run->digests[i] = sbf_xxh3_inline(keys + i * width, width, seed);
+    return end;
+}
+
+SBF_INLINE size_t hash_array(struct sbf_run *run, size_t end)
+{
+    size_t width = run->batch->width;
+    if (run->hash->is_xxh3 && run->batch->data && width == sizeof(uint32_t))
+        return hash_integers(run, sizeof(uint32_t), end);
+    if (run->hash->is_xxh3 && run->batch->data && width == sizeof(uint64_t))
+        return hash_integers(run, sizeof(uint64_t), end);
+    return hash_keys(run, SBF_FIXED_WIDTH, end);
+}
+
 static size_t spread_digests(struct sbf_run *run, size_t end)
 {
     const scalebloom_digest *given = (const scalebloom_digest *)run->batch->index + run->first;
-    uint64_t seed = run->hash->seed;
-    for (size_t i = run->hashed; i < end; i++)
-        run->digests[i] = sbf_digest_spread(given[i], seed);
+    sbf_spread_rounds(run->digests + run->hashed, given + run->hashed, end - run->hashed,
+                      run->hash->seed, false);
     return end;
 }
 
@@ -96,6 +115,6 @@ __attribute__((flatten)) size_t sbf_run_hash(struct sbf_run *run, size_t end)
     case SBF_DIGESTS:
         return run->hashed = spread_digests(run, end);
     default:
-        return run->hashed = hash_keys(run, SBF_FIXED_WIDTH, end);
+        return run->hashed = hash_array(run, end);
     }
 }

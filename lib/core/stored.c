@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/fields.h"
+#include "base/xxh3.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 int sbf_blame_file(int status, scalebloom_error *error)
 {
@@ -50,7 +50,7 @@ int sbf_stored_new_filter(scalebloom **out, const struct sbf_stored *stored,
 
 uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous)
 {
-    return XXH3_64bits_withSeed(piece, size, previous);
+    return SBF_XXH3(XXH3_64bits_withSeed, piece, size, previous);
 }
 
 uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous)

@@ -99,6 +99,13 @@ static void decode_string(struct scanner *scanner)
     base64_decode_init(&scanner->decoder);
     scanner->digits = text->data.size = 0;
     scanner->padded = text->bad_base64 = false;
+    /* Room for the rest of the input spares the data being copied as it grows. */
+    const struct sbf_source *source = scanner->source;
+    if (!scanner->status && source->sized && !text->options->max_bytes && !text->data.capacity)
+        scanner->status = sbf_buffer_reserve(
+            &text->data, &text->options->allocator,
+            BASE64_DECODE_LENGTH(source->size - source->offset + 2 * (uint64_t)PIECE),
+            scanner->error);
     while (has_input(scanner)) {
         size_t digits = strspn(scanner->at, alphabet);
         if (digits) {

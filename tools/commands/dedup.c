@@ -18,9 +18,14 @@
 
 /* A false positive costs a line. */
 static const double default_rate = 1e-12;
-enum {
-    FIRST_KEYS = 1000
-};
+
+/* A filter that is kept, or bounded, starts small. Any other is spared its first ten doublings. */
+static uint64_t first_keys(const struct arguments *arguments)
+{
+    bool size_matters =
+        arguments->filter || GIVEN(arguments, WINDOW) || GIVEN(arguments, MAX_BYTES);
+    return size_matters ? 1000 : 1000000;
+}
 
 static double rate_of(const struct arguments *arguments)
 {
@@ -57,7 +62,7 @@ static scalebloom *make_filter(const struct arguments *given)
         arguments.settings.scheme = SCALEBLOOM_SCHEME_TABLE;
     if (!GIVEN(given, SEED))
         arguments.settings.seed = random_seed(making_scheme(given));
-    return making_filter(&arguments, FIRST_KEYS, default_rate);
+    return making_filter(&arguments, first_keys(given), default_rate);
 }
 
 static void refuse_other_number(const char *path, const char *what, uint64_t stored, uint64_t given,

@@ -101,6 +101,7 @@ static void fill(struct slot *slot)
     batch->ends_file = false;
     buffer_reset(&batch->text);
     slot->failed = !report_catch(read_batch, batch, slot->failure);
+    reader_hash_waiting(&reader, batch);
     const struct reader_file *file = &reader.file;
     is_open = !batch->ends_file;
     slot->failed_line = file->failed_line;

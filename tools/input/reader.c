@@ -85,6 +85,15 @@ static void make_room(struct batch *batch)
     batch->capacity = capacity;
 }
 
+void reader_hash_waiting(struct reader *reader, struct batch *batch)
+{
+    size_t count = reader->waiting_count;
+    if (count)
+        scalebloom_hash_many(reader->hashing, reader->waiting, count,
+                             batch->digests + batch->count - count);
+    reader->waiting_count = 0;
+}
+
 /* `ending` is the record's last byte. */
 static void take_record(struct reader *reader, struct batch *batch, const char *start,
                         const char *ending)
@@ -107,9 +116,13 @@ static void take_record(struct reader *reader, struct batch *batch, const char *
         return;
     if (batch->count == batch->capacity)
         make_room(batch);
-    scalebloom_hash(reader->hashing, key.data, key.size, &batch->digests[batch->count]);
     batch->records[batch->count++] =
         (struct record){(uint32_t)(start - batch->text.bytes), (uint32_t)size};
+    reader->waiting[reader->waiting_count++] = key;
+    /* A key that was built outside its record lasts only until the next one is. */
+    bool lasts = (uintptr_t)key.data - (uintptr_t)start < size;
+    if (!lasts || reader->waiting_count == MOST_WAITING)
+        reader_hash_waiting(reader, batch);
 }
 
 /* Takes the batch's whole records, and gives where the unfinished one starts. */

@@ -6,6 +6,10 @@
 #include "input/batch.h"
 #include "input/keys.h"
 
+enum {
+    MOST_WAITING = 256
+};
+
 struct reader {
     struct keys keys;
     const scalebloom *hashing; /* a filter that gives the digests */
@@ -22,6 +26,10 @@ struct reader {
         size_t line_start, scanned; /* the unfinished line, and how far it has no ending */
     } file;
     struct buffer text; /* from the start of the unfinished record */
+
+    /* The keys of the batch's last records, which are hashed together because that is faster. */
+    scalebloom_key waiting[MOST_WAITING];
+    size_t waiting_count;
 };
 
 /* The name of a path in messages. */
@@ -32,5 +40,8 @@ void reader_open(struct reader *reader, const char *path);
 /* Reads once, waiting for a tenth of a second at most, and adds the records that are now whole to
  * the batch. At the end of the file it closes it. */
 void reader_read(struct reader *reader, struct batch *batch);
+
+/* Gives the last records their digests. It must follow reader_read, even one that failed. */
+void reader_hash_waiting(struct reader *reader, struct batch *batch);
 
 #endif

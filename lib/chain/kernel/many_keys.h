@@ -1,7 +1,6 @@
 /* How the blocked scheme tests and sets a run of keys; a template that follows one_key.h. Each loop
  * fetches the lines of a key some way ahead of the one that it tests. None branches on an answer.
- * The absent keys are gathered in a pass of their own, since a store whose address waits for a
- * line would hold up the keys behind it. */
+ */
 
 enum {
     /* A stage this large does not stay in the nearest cache, so its lines are fetched ahead. */
@@ -38,7 +37,7 @@ BODY void prefetch_first_lines(struct sbf_stages group, scalebloom_digest digest
 
 /* Finds each key's stage_set. */
 BODY void match(struct sbf_stages group, size_t ahead, struct sbf_pending keys, stage_set *matches,
-                bool shared)
+                bool *absent, bool shared)
 {
     struct sbf_stages far = far_stages(group);
     for (size_t i = 0; i < ahead && i < keys.count; i++)
@@ -47,12 +46,13 @@ BODY void match(struct sbf_stages group, size_t ahead, struct sbf_pending keys, 
         if (i + ahead < keys.count)
             prefetch_first_lines(far, digest_at(keys, i + ahead));
         matches[i] = first_lines(group, digest_at(keys, i), shared);
+        absent[keys.places[i]] = !matches[i];
     }
 }
 
 /* The same for one stage, which needs no tally. */
 BODY void match_stage(const struct sbf_stage *of, struct sbf_pending keys, stage_set *matches,
-                      bool shared)
+                      bool *absent, bool shared)
 {
     /* A copy, which the compiler can keep in registers. */
     const struct sbf_stage stage = {.data = of->data, .size = of->size};
@@ -61,25 +61,17 @@ BODY void match_stage(const struct sbf_stage *of, struct sbf_pending keys, stage
     for (size_t i = 0; i < keys.count; i++) {
         if (i + AHEAD < keys.count)
             prefetch_line(&stage, digest_at(keys, i + AHEAD));
-        scalebloom_digest digest = digest_at(keys, i);
-        matches[i] = line_covers(line_of(&stage, digest), mask_of(digest.high), shared);
+        size_t place = keys.places[i];
+        scalebloom_digest digest = keys.digests[place];
+        bool covered = line_covers(line_of(&stage, digest), mask_of(digest.high), shared);
+        matches[i] = covered;
+        absent[place] = !covered;
     }
-}
-
-BODY size_t drop_matches(struct sbf_pending keys, const stage_set *matches)
-{
-    size_t absent = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < keys.count; i++) {
-        keys.places[absent] = keys.places[i];
-        absent += !matches[i];
-    }
-    return absent;
 }
 
 /* A second pass, since only the keys that matched a first line need their further lines fetched. */
-BODY void confirm_matches(struct sbf_stages group, struct sbf_pending keys, stage_set *matches,
-                          bool shared)
+BODY void confirm_matches(struct sbf_stages group, struct sbf_pending keys,
+                          const stage_set *matches, bool *absent, bool shared)
 {
     uint16_t suspects[SBF_RUN];
     size_t count = 0;
@@ -93,53 +85,63 @@ BODY void confirm_matches(struct sbf_stages group, struct sbf_pending keys, stag
                                    digest_at(keys, suspects[i]));
         if (i >= AHEAD) {
             size_t at = suspects[i - AHEAD];
-            matches[at] = confirm(group, matches[at], digest_at(keys, at), shared);
+            absent[keys.places[at]] = !confirm(group, matches[at], digest_at(keys, at), shared);
         }
     }
 }
 
 /* Misses go fastest through all the stages at once. Hits go fastest through the large ones singly,
  * newest first, since those hold most of the keys and a hit skips the rest. */
-BODY size_t sift(struct sbf_stages stages, struct sbf_pending keys, bool expect_hits, bool shared)
+BODY struct sbf_pending sift(struct sbf_stages stages, struct sbf_pending keys, bool *absent,
+                             bool expect_hits, bool shared)
 {
     stage_set matches[SBF_RUN];
-    while (stages.count && keys.count) {
+    for (;;) {
         bool large = stages.at[stages.count - 1].size >= LARGE_STAGE;
         size_t size = large && expect_hits ? 1 : sbf_at_most(stages.count, GROUP);
         stages.count -= size;
         struct sbf_stages group = {stages.at + stages.count, size};
         if (size == 1)
-            match_stage(group.at, keys, matches, shared);
+            match_stage(group.at, keys, matches, absent, shared);
         else
-            match(group, large ? LARGE_GROUP_AHEAD : SMALL_GROUP_AHEAD, keys, matches, shared);
+            match(group, large ? LARGE_GROUP_AHEAD : SMALL_GROUP_AHEAD, keys, matches, absent,
+                  shared);
         if (!one_line_each(group))
-            confirm_matches(group, keys, matches, shared);
-        keys.count = drop_matches(keys, matches);
+            confirm_matches(group, keys, matches, absent, shared);
+        if (!stages.count)
+            return keys;
+        keys = sbf_keep_marked(keys, absent, true, keys.places);
     }
-    return keys.count;
+}
+
+BODY bool insert_key(const struct sbf_stage *stage, struct sbf_pending keys, size_t i, bool *absent,
+                     bool shared)
+{
+    size_t place = keys.places[i];
+    return absent[place] = !set_key(stage, keys.digests[place], shared);
 }
 
 BODY size_t insert_lines(const struct sbf_stage *into, uint32_t hashes, struct sbf_pending keys,
-                         bool shared)
+                         bool *absent, bool shared)
 {
     /* A copy, which the compiler knows that no store to a line can change. */
     const struct sbf_stage stage = {.data = into->data, .size = into->size, .hashes = hashes};
-    stage_set matches[SBF_RUN];
-    size_t i = 0;
+    size_t i = 0, added = 0;
     for (size_t next = 0; next < AHEAD && next < keys.count; next++)
         prefetch_lines(&stage, digest_at(keys, next));
     for (; i + AHEAD < keys.count; i++) {
         prefetch_lines(&stage, digest_at(keys, i + AHEAD));
-        matches[i] = test_and_set(&stage, hashes, digest_at(keys, i), shared);
+        added += insert_key(&stage, keys, i, absent, shared);
     }
     for (; i < keys.count; i++)
-        matches[i] = test_and_set(&stage, hashes, digest_at(keys, i), shared);
-    return drop_matches(keys, matches);
+        added += insert_key(&stage, keys, i, absent, shared);
+    return added;
 }
 
 /* The usual case of one line a key gets a loop of its own. */
-BODY size_t insert(const struct sbf_stage *stage, struct sbf_pending keys, bool shared)
+BODY size_t insert(const struct sbf_stage *stage, struct sbf_pending keys, bool *absent,
+                   bool shared)
 {
-    return stage->hashes == SBF_LANES ? insert_lines(stage, SBF_LANES, keys, shared)
-                                      : insert_lines(stage, stage->hashes, keys, shared);
+    return stage->hashes == SBF_LANES ? insert_lines(stage, SBF_LANES, keys, absent, shared)
+                                      : insert_lines(stage, stage->hashes, keys, absent, shared);
 }

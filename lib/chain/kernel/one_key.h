@@ -108,11 +108,10 @@ BODY bool confirm(struct sbf_stages group, stage_set matches, scalebloom_digest 
 }
 
 /* Sets the key's bits, and tells whether they were all set before. */
-BODY bool test_and_set(const struct sbf_stage *stage, uint32_t hashes, scalebloom_digest digest,
-                       bool shared)
+BODY bool set_key(const struct sbf_stage *stage, scalebloom_digest digest, bool shared)
 {
     bool held = true;
-    for (;; hashes -= SBF_LANES) {
+    for (uint32_t hashes = stage->hashes;; hashes -= SBF_LANES) {
         unsigned char *line = line_of(stage, digest);
         line_mask mask = mask_of(digest.high);
         held &= line_covers(line, mask, shared);
@@ -166,7 +165,7 @@ SBF_RARE PROBE_TARGET bool set_lines_unless_held(struct sbf_stages stages,
     prefetch_lines(open, digest);
     if (stages_hold(stages, digest, false))
         return false;
-    test_and_set(open, open->hashes, digest, false);
+    set_key(open, digest, false);
     return true;
 }
 

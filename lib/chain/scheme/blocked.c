@@ -93,18 +93,11 @@ static struct sbf_shape shape(double keys, double target)
 }
 
 /* Exact, where the textbook's fill^hashes would understate it: the fuller lines count for more. */
-static double rate(const struct sbf_stage *a, const struct sbf_stage *b)
+static double rate(const struct sbf_stage *stage, struct sbf_census census)
 {
-    double sum = 0;
-    for (size_t line = 0; line < a->size; line += SBF_LINE) {
-        int64_t passing_masks = 1;
-        for (size_t at = line; at < line + SBF_LINE; at += sizeof(uint64_t))
-            passing_masks *=
-                __builtin_popcountll(sbf_word_at(a->data + at) | sbf_word_at(b->data + at));
-        sum += (double)passing_masks;
-    }
-    double mean = sum / sbf_power(SBF_LANE_BITS, SBF_LANES) / ((double)a->bits / LINE_BITS);
-    return sbf_power(mean, a->hashes / SBF_LANES);
+    double mean = census.passing_masks / sbf_power(SBF_LANE_BITS, SBF_LANES) /
+                  ((double)stage->bits / LINE_BITS);
+    return sbf_power(mean, stage->hashes / SBF_LANES);
 }
 
 static double expected_rate(const struct sbf_stage *stage)

@@ -4,6 +4,7 @@
 #define SBF_CHAIN_SCHEME_BLOOM_H
 
 #include "chain/budget.h"
+#include "chain/census.h"
 #include "chain/probes.h"
 
 /* In doubles, so that a size too large for any integer can still be refused by its value. */
@@ -20,8 +21,8 @@ struct sbf_bloom {
 
     struct sbf_shape (*shape)(double keys, double target);
 
-    /* The rate of the OR of two stages of one geometry; pass one twice for its own. */
-    double (*rate)(const struct sbf_stage *a, const struct sbf_stage *b);
+    /* The rate of a stage of this geometry whose bits give this census. */
+    double (*rate)(const struct sbf_stage *stage, struct sbf_census census);
     double (*expected_rate)(const struct sbf_stage *stage);
 
     /* Its inner loops, for a CPU that runs this scalebloom_kernel. */

@@ -21,9 +21,9 @@ struct sbf_shape sbf_textbook_foreign_shape(double keys, double target)
     return sbf_textbook_shape(keys, log(target));
 }
 
-double sbf_textbook_rate(const struct sbf_stage *a, const struct sbf_stage *b)
+double sbf_textbook_rate(const struct sbf_stage *stage, struct sbf_census census)
 {
-    return sbf_power(sbf_stage_fill(a, b), a->hashes);
+    return sbf_power(census.fill, stage->hashes);
 }
 
 double sbf_textbook_expected_rate(const struct sbf_stage *stage)
@@ -39,7 +39,7 @@ uint64_t sbf_textbook_capacity(uint64_t bits, uint32_t hashes)
 
 uint64_t sbf_textbook_count(const struct sbf_stage *stage)
 {
-    double fill = sbf_stage_fill(stage, stage);
+    double fill = sbf_census_of(stage, stage, NULL).fill;
     /* A full stage is taken to have half a bit clear, which keeps the estimate finite. */
     double clear = fmax(1 - fill, 0.5 / (double)stage->bits);
     double keys = round(-sbf_log(clear) * (double)stage->bits / stage->hashes);

@@ -10,7 +10,7 @@ struct sbf_shape sbf_textbook_shape(double keys, double log_target);
 /* The shape by the C library's log, which is what other programs' sizes agree with. */
 struct sbf_shape sbf_textbook_foreign_shape(double keys, double target);
 
-double sbf_textbook_rate(const struct sbf_stage *a, const struct sbf_stage *b);
+double sbf_textbook_rate(const struct sbf_stage *stage, struct sbf_census census);
 double sbf_textbook_expected_rate(const struct sbf_stage *stage);
 
 /* The keys for which this shape is the best one. */
