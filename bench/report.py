@@ -83,7 +83,7 @@ def curves_of(rows: Rows, least_keys: int, scale: float) -> chart.Curves:
 
 def draw_charts(races: list[Race], rows: dict[str, Rows]) -> dict[str, str]:
     charts = {}
-    if sum(bool(re.match(r"\d+ keys, in ns", race.title)) for race in races) > 1:
+    if sum({"table 1%, batch", "table 1%, single"} <= race.rows.keys() for race in races) > 1:
         charts["add"] = speed_chart(races, "add", "batch")
         charts["miss"] = speed_chart(races, "miss", "single")
     if rows["rate"]:

@@ -1,55 +1,49 @@
-/* Draws the chain as it grows. On a terminal the open stage fills up as you watch. */
+/* Gives the same keys to a chain and a table, and draws both as they grow. */
 #define _POSIX_C_SOURCE 200809L
 #include <scalebloom.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
-static void bar(double fraction)
+/* The bar has one mark for every three bits a key. */
+static void draw(const scalebloom *filter, long keys)
 {
-    putchar('[');
-    for (int i = 0; i < 16; i++)
-        putchar(i < fraction * 16 - 0.5 ? '#' : '.');
-    putchar(']');
-}
-
-static void draw_last_stage(const scalebloom *filter, char ending)
-{
-    scalebloom_stage_info stage = {.size = sizeof stage};
-    size_t index = scalebloom_stages(filter) - 1;
-    scalebloom_get_stage_info(filter, index, &stage);
-    printf("%5zu %7llu ", index, (unsigned long long)stage.count);
-    bar((double)stage.count / (double)stage.capacity);
-    printf(" %6.1f KiB %6.3f%%  ", (double)stage.bits / 8192, 100 * stage.target);
-    bar(scalebloom_rate(filter) / scalebloom_epsilon(filter));
-    printf(" %.2f%%%c", 100 * scalebloom_rate(filter), ending);
-    fflush(stdout);
+    double bits = (double)scalebloom_bits(filter) / (double)keys;
+    printf("   [");
+    for (int i = 0; i < 14; i++)
+        putchar(i < bits / 3 - 0.5 ? '#' : '.');
+    printf("] %4.1f %5.2f%%", bits, 100 * scalebloom_rate(filter));
 }
 
 int main(void)
 {
-    scalebloom *filter;
+    scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
+    options.scheme = SCALEBLOOM_SCHEME_TABLE;
+    scalebloom *chain = NULL, *table = NULL;
     scalebloom_error error;
-    if (scalebloom_create(&filter, 1000, 0.01, NULL, &error) != 0) {
+    if (scalebloom_create(&chain, 1000, 0.01, NULL, &error) != 0 ||
+        scalebloom_create(&table, 1000, 0.01, &options, &error) != 0) {
         fprintf(stderr, "%s\n", error.message);
+        scalebloom_free(chain);
         return 1;
     }
-    bool animate = isatty(STDOUT_FILENO);
-    puts("stage    keys fill                     size  target  the chain's rate, of 1%");
-    for (long i = 0; i < 200000; i++) {
+    puts("   keys stages   chain            bits   rate   table            bits   rate");
+    for (long keys = 1, next_row = 10000; keys <= 600000; keys++) {
         char key[32];
-        int added = scalebloom_add(filter, key, (size_t)sprintf(key, "key-%ld", i));
-        if (added < 0)
+        size_t size = (size_t)sprintf(key, "key-%ld", keys);
+        if (scalebloom_add(chain, key, size) < 0 || scalebloom_add(table, key, size) < 0)
             return 1;
-        uint64_t room = scalebloom_capacity(filter) - scalebloom_count(filter);
-        if (added && room == 0) {
-            draw_last_stage(filter, '\n');
-        } else if (added && animate && room % (scalebloom_capacity(filter) / 32) == 0) {
-            draw_last_stage(filter, '\r');
-            nanosleep(&(struct timespec){0, 20000000}, NULL);
-        }
+        if (keys < next_row)
+            continue;
+        next_row += next_row / 2;
+        printf("%7ld %6zu", keys, scalebloom_stages(chain));
+        draw(chain, keys);
+        draw(table, keys);
+        putchar('\n');
+        if (isatty(STDOUT_FILENO))
+            nanosleep(&(struct timespec){0, 200000000}, NULL);
     }
-    draw_last_stage(filter, '\n');
-    scalebloom_free(filter);
+    scalebloom_free(chain);
+    scalebloom_free(table);
     return 0;
 }

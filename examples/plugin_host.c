@@ -47,8 +47,10 @@ static void hash_id(void *context, const void *key, size_t size, uint64_t seed,
 static int use_library(void)
 {
     size_t bytes_lent = 0;
-    const scalebloom_allocator allocator = {sizeof allocator, host_allocate, host_release,
-                                            &bytes_lent};
+    const scalebloom_allocator allocator = {.size = sizeof allocator,
+                                            .allocate = host_allocate,
+                                            .release = host_release,
+                                            .context = &bytes_lent};
     const scalebloom_hasher hasher = {sizeof hasher, "object-id", hash_id, NULL, 64};
     scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
     options.allocator = &allocator;

@@ -207,18 +207,25 @@ typedef struct scalebloom_hasher {
 
 /**
  * The caller's allocator. All of a filter's memory comes from it, bar the JSON parser's. It may be
- * called with the filter's lock held, and must not call back into that filter.
+ * called with the filter's lock held, and must not call back into that filter. Threads that share a
+ * filter may call it at the same time.
+ *
+ * Set either `allocate` and `release`, or `plain_malloc` and `plain_free`.
  */
 typedef struct scalebloom_allocator {
     size_t size; /**< `sizeof(scalebloom_allocator)`. */
     /**
      * Returns memory, which need not be zeroed, or NULL. `alignment` is a power of two up to 64,
-     * and `size` a multiple of it. Threads that share a filter may call it at the same time.
+     * and `size` a multiple of it.
      */
     void *(*allocate)(void *context, size_t size, size_t alignment);
     /** Takes back a block, with the size that it was allocated with. */
     void (*release)(void *context, void *block, size_t size);
     void *context; /**< Borrowed for as long as the filter and its copies live. */
+    /** Like `malloc`, with any alignment. Each block is asked for with 64 bytes more, to align it.
+     */
+    void *(*plain_malloc)(size_t size);
+    void (*plain_free)(void *block); /**< Like `free`. It is never given NULL. */
 } scalebloom_allocator;
 
 /**
@@ -392,7 +399,13 @@ SCALEBLOOM_API size_t scalebloom_has_many(const scalebloom *filter, const scaleb
 
 /**
  * scalebloom_add_many() over one buffer: key i is the bytes of `data` from `offsets[i]` up to
- * `offsets[i + 1]`, so there are `count + 1` offsets. This is Arrow's large binary layout.
+ * `offsets[i + 1]`, so there are `count + 1` offsets.
+ *
+ * Arrow's large binary and large string arrays have this layout. Their offsets are signed but never
+ * negative, so cast the pointer. For a slice, pass `offsets + array->offset` and `data` as it is.
+ * A null slot has offsets too, and would be taken as a key, usually the empty one. To leave nulls
+ * out, add each run of valid slots by itself, and mask the answers of a lookup with the validity
+ * bitmap.
  * @return 0, or an error of scalebloom_add().
  * @threads adding
  */

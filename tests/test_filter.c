@@ -184,10 +184,10 @@ TEST(equals_sees_each_stored_setting_and_no_handle_option)
 
 TEST(every_code_has_words_of_its_own)
 {
-    for (int code = 0; code >= SCALEBLOOM_ESPACE; code--)
+    for (int code = 0; code >= SCALEBLOOM_EBUSY; code--)
         for (int other = 1; other > code; other--)
             ck_assert_str_ne(scalebloom_strerror(code), scalebloom_strerror(other));
-    ck_assert_str_eq(scalebloom_strerror(SCALEBLOOM_ESPACE - 1), "unknown error");
+    ck_assert_str_eq(scalebloom_strerror(SCALEBLOOM_EBUSY - 1), "unknown error");
     ck_assert_str_eq(scalebloom_strerror(INT32_MIN), "unknown error");
 }
 

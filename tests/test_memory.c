@@ -112,3 +112,39 @@ TEST(two_filters_keep_to_their_own_allocators_and_hashers)
     ck_assert_uint_eq(other.live_bytes, 0);
     free_all(a, alone);
 }
+
+static size_t plain_blocks, plain_calls;
+
+/* Each block starts at another offset from a cache line, which the byte before it says. */
+static void *misaligned_malloc(size_t size)
+{
+    size_t lead = 1 + plain_calls++ % 64;
+    unsigned char *block = malloc(lead + size);
+    ck_assert_ptr_nonnull(block);
+    memset(block, (int)lead, lead + size);
+    plain_blocks++;
+    return block + lead;
+}
+
+static void misaligned_free(void *block)
+{
+    plain_blocks--;
+    free((unsigned char *)block - ((unsigned char *)block)[-1]);
+}
+
+TEST_LOOP(a_plain_malloc_of_any_alignment_gives_the_same_filter, 2)
+{
+    const scalebloom_allocator plain = {
+        .size = sizeof plain, .plain_malloc = misaligned_malloc, .plain_free = misaligned_free};
+    uint32_t scheme = _i ? SCALEBLOOM_SCHEME_TABLE : SCALEBLOOM_SCHEME_BLOCKED;
+    scalebloom *usual = add_range(growing(1, 0.01, OPTIONS(.scheme = scheme)), 0, 200000);
+    for (plain_calls = 0; plain_calls < 128;) {
+        scalebloom *hosted = growing(1, 0.01, OPTIONS(.scheme = scheme, .allocator = &plain));
+        ck_assert(scalebloom_equals(add_range(hosted, 0, 200000), usual));
+        ck_assert_uint_eq((uintptr_t)stage_of(hosted, 0).data % 64, 0);
+        ck_assert_uint_gt(plain_blocks, 1);
+        scalebloom_free(hosted);
+        ck_assert_uint_eq(plain_blocks, 0);
+    }
+    scalebloom_free(usual);
+}

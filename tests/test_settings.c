@@ -32,7 +32,7 @@ TEST(other_bad_settings_are_refused_by_name)
 {
     assert_refused(0, 0.01, NULL, SCALEBLOOM_EINVAL, "n is 0");
     assert_refused(10, 0, NULL, SCALEBLOOM_EINVAL, "epsilon is 0");
-    assert_refused(10, 0.01, OPTIONS(.scheme = 5), SCALEBLOOM_EINVAL, "scheme 5");
+    assert_refused(10, 0.01, OPTIONS(.scheme = 6), SCALEBLOOM_EINVAL, "scheme 6");
     assert_refused(10, 0.01, OPTIONS(.kernel = 5), SCALEBLOOM_EINVAL, "kernel 5");
     assert_refused(10, 0.01, OPTIONS(.flags = 0x101), SCALEBLOOM_EINVAL, "0x100");
     ck_assert_ptr_null(out);
@@ -180,10 +180,10 @@ TEST(the_constants_are_frozen)
 
 TEST(growable_structs_have_no_padding)
 {
-    ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 40);
+    ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 48);
     ck_assert_uint_eq(sizeof(scalebloom_hasher), 5 * sizeof(size_t));
-    ck_assert_uint_eq(sizeof(scalebloom_allocator), 4 * sizeof(size_t));
-    ck_assert_uint_eq(sizeof(scalebloom_info), 2 * sizeof(size_t) + 48);
+    ck_assert_uint_eq(sizeof(scalebloom_allocator), 6 * sizeof(size_t));
+    ck_assert_uint_eq(sizeof(scalebloom_info), 2 * sizeof(size_t) + 72);
     ck_assert_uint_eq(sizeof(scalebloom_stage_info), 2 * sizeof(size_t) + 56);
 }
 
@@ -262,6 +262,12 @@ TEST(a_bad_hasher_or_allocator_is_refused)
     const scalebloom_allocator *allocator = ledger_open(&ledger);
     ledger.allocator.release = NULL;
     assert_refused(10, 0.01, OPTIONS(.allocator = allocator), SCALEBLOOM_EINVAL, "release is NULL");
+    ledger_open(&ledger);
+    ledger.allocator.plain_malloc = malloc;
+    assert_refused(10, 0.01, OPTIONS(.allocator = allocator), SCALEBLOOM_EINVAL,
+                   "plain_free is NULL");
+    ledger.allocator.plain_free = free;
+    assert_refused(10, 0.01, OPTIONS(.allocator = allocator), SCALEBLOOM_EINVAL, "sets both");
 }
 
 TEST(foreign_schemes_keep_to_their_programs_limits)

@@ -8,16 +8,16 @@ static const struct {
     double target;
     uint32_t lines;
     double bits_a_key;
-} table[] = {
+} known[] = {
     {1.5e-3, 1, 14.6}, {1.5e-3, 2, 15.0}, {1e-4, 1, 23.6},  {1e-4, 2, 20.2},
     {1e-4, 3, 21.5},   {1e-6, 1, 51.9},   {1e-6, 2, 31.4},  {1e-6, 3, 30.3},
     {1e-12, 2, 103.7}, {1e-12, 3, 70.8},  {1e-12, 5, 60.7},
 };
 
-TEST_LOOP(the_solver_reproduces_the_reference_table, LENGTH(table))
+TEST_LOOP(the_solver_reproduces_the_reference_table, LENGTH(known))
 {
-    double load = sbf_blocked_load(table[_i].target, table[_i].lines);
-    ck_assert_double_eq_tol(512 * table[_i].lines / load, table[_i].bits_a_key, 0.05);
+    double load = sbf_blocked_load(known[_i].target, known[_i].lines);
+    ck_assert_double_eq_tol(512 * known[_i].lines / load, known[_i].bits_a_key, 0.05);
 }
 
 /* The definition, by libm and with no shortcut. */

@@ -7,11 +7,11 @@ from array import array
 from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from itertools import accumulate
 
-library = ctypes.CDLL(os.environ.get("SCALEBLOOM_LIBRARY", "libscalebloom.so.1"))
+library = ctypes.CDLL("libscalebloom.so.1")
 library.scalebloom_strerror.restype = c_char_p
 library.scalebloom_has_packed.restype = c_size_t
-library.scalebloom_stages.restype = c_size_t
 library.scalebloom_free.restype = None
+SCHEME_TABLE = 5
 
 
 class Options(ctypes.Structure):
@@ -54,7 +54,7 @@ class Filter:
 
     @staticmethod
     def create(n: int, epsilon: float, shards: int) -> "Filter":
-        options = Options(size=ctypes.sizeof(Options), shards=shards)
+        options = Options(size=ctypes.sizeof(Options), scheme=SCHEME_TABLE, shards=shards)
         return Filter("create", c_uint64(n), c_double(epsilon), byref(options))
 
     @staticmethod
@@ -84,6 +84,3 @@ class Filter:
 
     def merge(self, other: "Filter") -> None:
         call("merge", self.handle, other.handle, c_double(0))
-
-    def stages(self) -> int:
-        return int(library.scalebloom_stages(self.handle))

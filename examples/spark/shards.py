@@ -52,7 +52,7 @@ def main(out: str, keys: str = "10000000", partitions: str = "16") -> None:
     stored = members.mapPartitions(lambda part: fill_shard(part, shards)).treeReduce(unite)
     united = Filter.from_bytes(stored)
     united.save(out)
-    print(f"{count} keys in {shards} shards: {united.stages()} stages, {len(stored)} bytes")
+    print(f"{count} keys in {shards} shards: {8 * len(stored) / count:.1f} bits a key")
 
     shared = spark.broadcast(stored)
     held, passed = (

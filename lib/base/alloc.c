@@ -54,12 +54,28 @@ static void *with_small_pages(char *mapping, size_t first, size_t size)
     return mapping;
 }
 
+static bool is_mapped(const scalebloom_allocator *allocator, size_t size)
+{
+    return !allocator->allocate && !allocator->plain_malloc && size >= MAP_FROM;
+}
+
+/* The byte before the aligned block says how far back the host's own block starts. */
+static void *align_plain(unsigned char *start)
+{
+    if (!start)
+        return NULL;
+    size_t lead = SBF_LINE - (uintptr_t)start % SBF_LINE;
+    start[lead - 1] = (unsigned char)lead;
+    return start + lead;
+}
+
 static void *allocate(const scalebloom_allocator *allocator, size_t size, bool zeroed)
 {
-    if (!allocator->allocate && size >= MAP_FROM)
+    if (is_mapped(allocator, size))
         return with_small_pages(map_pages(mapping_size(size)), 0, mapping_size(size));
     void *block = allocator->allocate ? allocator->allocate(allocator->context, size, SBF_LINE)
-                                      : aligned_alloc(SBF_LINE, size);
+                  : allocator->plain_malloc ? align_plain(allocator->plain_malloc(size + SBF_LINE))
+                                            : aligned_alloc(SBF_LINE, size);
     return block && zeroed ? memset(block, 0, size) : block;
 }
 
@@ -87,7 +103,7 @@ int sbf_enlarge(const scalebloom_allocator *allocator, void **block, size_t old_
                 scalebloom_error *error)
 {
     /* A block that comes to span another huge page is copied, since only fresh memory gets one. */
-    bool remaps = !allocator->allocate && old_size >= MAP_FROM &&
+    bool remaps = is_mapped(allocator, old_size) &&
                   mapping_size(old_size) / HUGE_PAGE == mapping_size(size) / HUGE_PAGE;
     void *larger = remaps ? remap_pages(*block, mapping_size(old_size), mapping_size(size)) : NULL;
     if (!larger) {
@@ -108,7 +124,9 @@ void sbf_release(const scalebloom_allocator *allocator, void *block, size_t size
     size = (size_t)sbf_round_up(size, SBF_LINE);
     if (allocator->release)
         allocator->release(allocator->context, block, size);
-    else if (size >= MAP_FROM)
+    else if (allocator->plain_free)
+        allocator->plain_free((unsigned char *)block - ((unsigned char *)block)[-1]);
+    else if (is_mapped(allocator, size))
         munmap(block, mapping_size(size));
     else
         free(block);

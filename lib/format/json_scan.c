@@ -101,11 +101,11 @@ static void decode_string(struct scanner *scanner)
     scanner->padded = text->bad_base64 = false;
     /* Room for the rest of the input spares the data being copied as it grows. */
     const struct sbf_source *source = scanner->source;
-    if (!scanner->status && source->sized && !text->options->max_bytes && !text->data.capacity)
-        scanner->status = sbf_buffer_reserve(
-            &text->data, &text->options->allocator,
-            BASE64_DECODE_LENGTH(source->size - source->offset + 2 * (uint64_t)PIECE),
-            scanner->error);
+    uint64_t rest = source->size - source->offset + (uint64_t)(scanner->end - scanner->at);
+    if (!scanner->status && source->sized && source->offset <= source->size &&
+        !text->options->max_bytes && !text->data.capacity)
+        scanner->status = sbf_buffer_reserve(&text->data, &text->options->allocator,
+                                             BASE64_DECODE_LENGTH(rest) + SBF_LINE, scanner->error);
     while (has_input(scanner)) {
         size_t digits = strspn(scanner->at, alphabet);
         if (digits) {

@@ -122,9 +122,15 @@ BODY bool set_key(const struct sbf_stage *stage, scalebloom_digest digest, bool 
     }
 }
 
+/* Most keys are in the newest stages, whose further lines can be fetched before `matches` is known.
+ */
 SBF_RARE PROBE_TARGET bool confirm_rarely(struct sbf_stages group, stage_set matches,
                                           scalebloom_digest digest, bool shared)
 {
+    scalebloom_digest second = sbf_digest_next(digest);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < NEWEST; i++)
+        prefetch_line(newest(group) - sbf_at_most(i, group.count - 1), second);
     return confirm(group, matches, digest, shared);
 }
 
