@@ -2,6 +2,8 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
 AM_CFLAGS = -std=c11 -Wall -Wextra -pthread $(REPRODUCIBLE_CFLAGS)
+# GCC would move the two halves of a digest or a key through a vector register, which delays each.
+scalar_pairs = -fno-tree-slp-vectorize
 
 include_HEADERS = include/scalebloom.h
 pkgconfigdir = $(libdir)/pkgconfig

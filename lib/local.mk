@@ -1,6 +1,5 @@
 lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
-# GCC would move a digest's two halves through a vector register, which delays every lookup.
-lib_cflags = $(AM_CFLAGS) -fvisibility=hidden -fno-tree-slp-vectorize
+lib_cflags = $(AM_CFLAGS) -fvisibility=hidden -fopenmp-simd $(scalar_pairs)
 
 # All but the kernels, which the tests link a second time, emulated.
 noinst_LTLIBRARIES = lib/libcore.la
@@ -50,7 +49,7 @@ lib_libcore_la_SOURCES = \
 	lib/chain/scheme/textbook.c lib/chain/scheme/textbook.h \
 	lib/chain/stage.c lib/chain/stage.h \
 	lib/chain/union.c \
-	lib/core/digest.h \
+	lib/core/digest.c lib/core/digest.h \
 	lib/core/filter.c lib/core/filter.h \
 	lib/core/hash.c lib/core/hash.h \
 	lib/core/hash_inline.h \

@@ -1,5 +1,6 @@
 bin_PROGRAMS = scalebloom
 scalebloom_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/tools $(XXHASH_CFLAGS) $(COMMAND_CFLAGS)
+scalebloom_CFLAGS = $(AM_CFLAGS) $(scalar_pairs)
 scalebloom_LDADD = libscalebloom.la $(XXHASH_LIBS) $(COMMAND_LIBS) -lm
 scalebloom_SOURCES = \
 	tools/commands/check.c \

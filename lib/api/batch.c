@@ -132,8 +132,8 @@ int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys, s
     run.status = 0;
     for (size_t at = 0; !run.status && at < count; at += run.count) {
         sbf_run_start(&run, &filter->hash, &batch, at);
-        sbf_spread_rounds(digests + at, run.digests, sbf_run_hash(&run, SBF_RUN), filter->hash.seed,
-                          true);
+        sbf_spread_many(digests + at, run.digests, sbf_run_hash(&run, SBF_RUN), filter->hash.seed,
+                        true);
     }
     return run.status;
 }

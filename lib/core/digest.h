@@ -31,45 +31,43 @@ SBF_INLINE uint64_t sbf_avalanche(uint64_t value)
     return value ^ value >> 31;
 }
 
-enum {
-    SBF_SPREAD_ROUNDS = 3
-};
-
-/* Adds to one half what the other half gives, or with `undo` takes that away again. */
-SBF_INLINE scalebloom_digest sbf_spread_round(scalebloom_digest digest, uint64_t seed, int round,
-                                              bool undo)
+/* Each of three rounds adds to one half what the other half gives. With `undo` the steps take the
+ * rounds in reverse, and subtract. */
+SBF_INLINE void sbf_spread_step(uint64_t *low, uint64_t *high, uint64_t seed, int step, bool undo)
 {
-    uint64_t term = round == 0   ? sbf_avalanche(digest.low + SBF_MIX_A) ^ seed
-                    : round == 1 ? sbf_avalanche(digest.high + SBF_MIX_B)
-                                 : sbf_avalanche(digest.low + SBF_MIX_C);
-    *(round == 1 ? &digest.low : &digest.high) += undo ? -term : term;
-    return digest;
+    int round = undo ? 2 - step : step;
+    uint64_t term = round == 0   ? sbf_avalanche(*low + SBF_MIX_A) ^ seed
+                    : round == 1 ? sbf_avalanche(*high + SBF_MIX_B)
+                                 : sbf_avalanche(*low + SBF_MIX_C);
+    if (round == 1)
+        *low += undo ? -term : term;
+    else
+        *high += undo ? -term : term;
 }
 
-/* Each round waits for the one before, so it is run over all the digests before the next. */
-SBF_INLINE void sbf_spread_rounds(scalebloom_digest *to, const scalebloom_digest *from,
-                                  size_t count, uint64_t seed, bool undo)
+SBF_INLINE scalebloom_digest sbf_spread_rounds(scalebloom_digest digest, uint64_t seed, bool undo)
 {
-#pragma GCC unroll 3
-    for (int step = 0; step < SBF_SPREAD_ROUNDS; step++, from = to)
-        for (size_t i = 0; i < count; i++)
-            to[i] =
-                sbf_spread_round(from[i], seed, undo ? SBF_SPREAD_ROUNDS - 1 - step : step, undo);
+    sbf_spread_step(&digest.low, &digest.high, seed, 0, undo);
+    sbf_spread_step(&digest.low, &digest.high, seed, 1, undo);
+    sbf_spread_step(&digest.low, &digest.high, seed, 2, undo);
+    return digest;
 }
 
 /* Makes a caller's digest look uniform, however regular it is. */
 SBF_INLINE scalebloom_digest sbf_digest_spread(scalebloom_digest digest, uint64_t seed)
 {
-    sbf_spread_rounds(&digest, &digest, 1, seed, false);
-    return digest;
+    return sbf_spread_rounds(digest, seed, false);
 }
 
 /* The inverse. Digests leave the library through it, so that every digest that comes in can be
  * spread while the built-in hashes, which need no spreading, skip that work. */
 SBF_INLINE scalebloom_digest sbf_digest_gather(scalebloom_digest digest, uint64_t seed)
 {
-    sbf_spread_rounds(&digest, &digest, 1, seed, true);
-    return digest;
+    return sbf_spread_rounds(digest, seed, true);
 }
+
+/* Spreads many digests, or with `undo` gathers them. */
+void sbf_spread_many(scalebloom_digest *to, const scalebloom_digest *from, size_t count,
+                     uint64_t seed, bool undo);
 
 #endif

@@ -45,7 +45,7 @@ SBF_INLINE int sbf_hash_key_inline(const struct sbf_hash *hash, const void *key,
     /* Through a copy, so that the short path's digest can stay in registers. */
     scalebloom_digest result = {0, 0};
     int status = sbf_hash_key(hash, key, size, &result);
-    *digest = result;
+    *digest = (scalebloom_digest){result.low, result.high};
     return status;
 }
 

@@ -83,8 +83,8 @@ SBF_INLINE size_t hash_array(struct sbf_run *run, size_t end)
 static size_t spread_digests(struct sbf_run *run, size_t end)
 {
     const scalebloom_digest *given = (const scalebloom_digest *)run->batch->index + run->first;
-    sbf_spread_rounds(run->digests + run->hashed, given + run->hashed, end - run->hashed,
-                      run->hash->seed, false);
+    sbf_spread_many(run->digests + run->hashed, given + run->hashed, end - run->hashed,
+                    run->hash->seed, false);
     return end;
 }
 

@@ -19,12 +19,13 @@
 /* A false positive costs a line. */
 static const double default_rate = 1e-12;
 
-/* A filter that is kept, or bounded, starts small. Any other is spared its first ten doublings. */
+/* A filter starts small if it is kept or bounded, or its input is short. Any other is spared its
+ * first ten doublings. */
 static uint64_t first_keys(const struct arguments *arguments)
 {
     bool size_matters =
         arguments->filter || GIVEN(arguments, WINDOW) || GIVEN(arguments, MAX_BYTES);
-    return size_matters ? 1000 : 1000000;
+    return size_matters || feed_size() < 4 << 20 ? 1000 : 1000000;
 }
 
 static double rate_of(const struct arguments *arguments)

@@ -33,6 +33,7 @@ struct slot {
  * last taken it through a semaphore. */
 static struct reader reader;
 static char *const *paths;
+static uint64_t total_size;
 static bool is_open;
 static struct slot ring[RING];
 static sem_t empty_slots, full_slots;
@@ -50,6 +51,8 @@ static void check_input(const char *path)
         die("%s: %s", reader_name(path), strerror(EISDIR));
     if (is_standard_output(path))
         die("%s: it is also the output", reader_name(path));
+    if (total_size != UINT64_MAX)
+        total_size = S_ISREG(status.st_mode) ? total_size + (uint64_t)status.st_size : UINT64_MAX;
 }
 
 void feed_prepare(const struct arguments *arguments, char *const *given, bool skips_empty_lines)
@@ -60,6 +63,11 @@ void feed_prepare(const struct arguments *arguments, char *const *given, bool sk
     paths = *given ? given : standard;
     for (char *const *path = paths; *path; path++)
         check_input(*path);
+}
+
+uint64_t feed_size(void)
+{
+    return total_size;
 }
 
 bool feed_reads(const char *path)

@@ -21,4 +21,7 @@ void feed_start(const scalebloom *filter, const char *path);
  * the records that came before. */
 struct batch *feed_next(void);
 
+/* The bytes of all the inputs, or UINT64_MAX if that is unknown. */
+uint64_t feed_size(void);
+
 #endif

@@ -94,6 +94,35 @@ void reader_hash_waiting(struct reader *reader, struct batch *batch)
     reader->waiting_count = 0;
 }
 
+/* `start` and `size` are the record's, with its ending. */
+static inline void keep_record(struct reader *reader, struct batch *batch, const char *start,
+                               size_t size, scalebloom_key key)
+{
+    if (batch->count == batch->capacity)
+        make_room(batch);
+    batch->records[batch->count++] =
+        (struct record){(uint32_t)(start - batch->text.bytes), (uint32_t)size};
+    reader->waiting[reader->waiting_count++] = key;
+    if (reader->waiting_count == MOST_WAITING)
+        reader_hash_waiting(reader, batch);
+}
+
+static void take_keyed_record(struct reader *reader, struct batch *batch, const char *start,
+                              size_t size, scalebloom_key key)
+{
+    enum record_role role = keys_find(&reader->keys, &key, reader->file.failed_line);
+    if (role == ROLE_HEADING && reader->file.gives_heading) {
+        buffer_append(&batch->heading, start, size);
+        reader->heading_was_given = true;
+    }
+    if (role != ROLE_DATA)
+        return;
+    keep_record(reader, batch, start, size, (scalebloom_key){key.data, key.size});
+    /* A key that was built outside its record lasts only until the next one is. */
+    if ((uintptr_t)key.data - (uintptr_t)start >= size)
+        reader_hash_waiting(reader, batch);
+}
+
 /* `ending` is the record's last byte. */
 static void take_record(struct reader *reader, struct batch *batch, const char *start,
                         const char *ending)
@@ -101,28 +130,13 @@ static void take_record(struct reader *reader, struct batch *batch, const char *
     const char *end = ending;
     while (end > start && end[-1] == '\r' && *ending)
         end--;
-    scalebloom_key key = {start, (size_t)(end - start)};
-    size_t size = (size_t)(ending + 1 - start);
-    if (key.size > MAX_RECORD)
+    size_t size = (size_t)(ending + 1 - start), key_size = (size_t)(end - start);
+    if (key_size > MAX_RECORD)
         refuse_long_record(&reader->file);
-    enum record_role role = key.size && keys_are_whole_records(&reader->keys)
-                                ? ROLE_DATA
-                                : keys_find(&reader->keys, &key, reader->file.failed_line);
-    if (role == ROLE_HEADING && reader->file.gives_heading) {
-        buffer_append(&batch->heading, start, size);
-        reader->heading_was_given = true;
-    }
-    if (role != ROLE_DATA)
-        return;
-    if (batch->count == batch->capacity)
-        make_room(batch);
-    batch->records[batch->count++] =
-        (struct record){(uint32_t)(start - batch->text.bytes), (uint32_t)size};
-    reader->waiting[reader->waiting_count++] = key;
-    /* A key that was built outside its record lasts only until the next one is. */
-    bool lasts = (uintptr_t)key.data - (uintptr_t)start < size;
-    if (!lasts || reader->waiting_count == MOST_WAITING)
-        reader_hash_waiting(reader, batch);
+    if (key_size && keys_are_whole_records(&reader->keys))
+        keep_record(reader, batch, start, size, (scalebloom_key){start, key_size});
+    else
+        take_keyed_record(reader, batch, start, size, (scalebloom_key){start, key_size});
 }
 
 /* Takes the batch's whole records, and gives where the unfinished one starts. */

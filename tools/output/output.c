@@ -16,7 +16,7 @@
 static const double stall_seconds = 5;
 
 static struct buffer text;
-static uint32_t *picks; /* the indexes of the records in the text */
+static uint32_t *picks; /* the indexes of the records in the text, then room for two more lists */
 static size_t picks_capacity;
 static uint64_t accepted;
 static void (*waiting_task)(void);
@@ -144,17 +144,25 @@ void output_records(const struct batch *batch, size_t first, size_t end, bool wa
                     const char *prefix)
 {
     if (picks_capacity < batch->capacity)
-        picks = resize_array(picks, picks_capacity = batch->capacity, sizeof *picks);
+        picks = resize_array(picks, picks_capacity = batch->capacity, 3 * sizeof *picks);
+    uint32_t *starts = picks + picks_capacity, *ends = starts + picks_capacity;
     /* The records are picked first, without a branch that a mix of marks would defeat. */
     struct contents contents = {batch, 0, 0};
     for (size_t i = first; i < end; i++) {
         picks[contents.count] = (uint32_t)i;
         contents.count += batch->marks[i] == wanted;
     }
-    for (size_t i = 0; i < contents.count; i++) {
+    /* Records that lie end to end are copied as one. */
+    size_t pieces = 0;
+    for (uint32_t i = 0, last_end = UINT32_MAX; i < contents.count; i++) {
         struct record record = batch->records[picks[i]];
+        starts[pieces] = record.start;
+        pieces += (record.start != last_end) | (prefix != NULL);
+        ends[pieces - 1] = last_end = record.start + record.size;
+    }
+    for (size_t i = 0; i < pieces; i++) {
         contents.prefix_size = put_prefix(prefix);
-        buffer_append(&text, batch->text.bytes + record.start, record.size);
+        buffer_append(&text, batch->text.bytes + starts[i], ends[i] - starts[i]);
     }
     write_text(&contents);
 }
