@@ -86,7 +86,10 @@ static uint64_t journal_room(const scalebloom *filter)
 
 static void drop_records(scalebloom *filter)
 {
-    sbf_buffer_release(&filter->file->records.buffer, &filter->options.allocator);
+    struct sbf_buffer *buffer = &filter->file->records.buffer;
+    if (buffer->capacity > KEPT_RECORDS)
+        sbf_buffer_release(buffer, &filter->options.allocator);
+    buffer->size = 0;
     filter->file->records.last_size = 0;
     filter->file->records_checked = 0;
 }
@@ -219,7 +222,7 @@ static int append(scalebloom *filter, scalebloom_error *error)
         return status;
     file->last_sum = last_sum;
     note_size(filter, file->size + size, file->committed + size);
-    if (filter->outruns_journal || (buffer->size == size && buffer->capacity > KEPT_RECORDS))
+    if (filter->outruns_journal || buffer->size == size)
         drop_records(filter);
     else
         memmove(buffer->bytes, buffer->bytes + size, buffer->size -= size);
