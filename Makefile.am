@@ -9,7 +9,7 @@ include_HEADERS = include/scalebloom.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = scalebloom.pc
 
-EXTRA_DIST = README.md scripts
+EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING README.md debian scripts setup.cfg
 CLEANFILES =
 check_PROGRAMS =
 check_LTLIBRARIES =

@@ -7,7 +7,7 @@ dist_doc_DATA = \
 	doc/maintaining.md \
 	doc/performance.md \
 	doc/porting.md \
-	doc/rate.svg doc/speed.svg doc/stages.svg
+	doc/add.svg doc/bits.svg doc/miss.svg doc/rate.svg doc/stages.svg
 EXTRA_DIST += doc/Doxyfile doc/tidy-man
 
 run_doxygen = rm -rf doc/man && $(MKDIR_P) doc && \

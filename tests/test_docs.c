@@ -30,3 +30,32 @@ TEST(the_plugin_host_gets_all_its_memory_back)
                   "10000 ids held in some of the host's memory\n0 bytes still lent\n");
 }
 #endif
+
+TEST(the_daemon_picks_up_where_it_was_killed)
+{
+    enter_scratch();
+    assert_prints(
+        "mkfifo events; daemon seen.sbf <events >first & exec 3>events\n"
+        "seq 1000 >&3; synced() { [ $(seq 1000 | scalebloom check -c seen.sbf) = 1000 ]; }\n"
+        "await grep -q 1000 first; await synced; { kill -9 $!; wait; } 2>/dev/null\n"
+        "seq 999 1001 | daemon seen.sbf",
+        "handled 1001\n");
+}
+
+#ifdef SBF_INTEROP
+TEST(the_man_pages_recipes_work)
+{
+    enter_scratch();
+    assert_prints(
+        "sed -n '/^.SH EXAMPLES/,$p' \"$SOURCE_DIR/doc/scalebloom.1\" |\n"
+        "sed -n '/^.nf/,/^.fi/{ /^\\./d; s/\\\\-/-/g; s/^tail -f/cat/; s/^0 [* ]*//; p; }' "
+        ">recipes\n"
+        "printf 'GET /\\nGET /\\n' >access.log; printf 'ERROR 1\\nfine\\n' >app.log\n"
+        "printf 'email\\na@x\\n A@X\\n' >people.csv\n"
+        "printf '{\"user\":{\"id\":1}}\\n{\"user\":{\"id\":1},\"n\":2}\\n' >events.jsonl\n"
+        "printf 'A9993E364706816ABA3E25717850C26C9CD0D89D:7\\r\\n' >leaked.txt\n"
+        "seq 0 3 >small.txt; seq 2 9999 >huge.txt\n"
+        "password=abc bash -e recipes; cat new.log",
+        "GET /\nemail\na@x\n{\"user\":{\"id\":1}}\nleaked\n0\n1\nERROR 1\n");
+}
+#endif
