@@ -18,9 +18,21 @@ struct sbf_pending {
 SBF_INLINE struct sbf_pending sbf_keep_marked(struct sbf_pending keys, const bool *marks,
                                               bool wanted, uint16_t *kept)
 {
-    size_t count = 0;
+    /* Some CPUs let no load pass such a store, so a few keys are read before any is written. */
+    enum {
+        AT_ONCE = 4
+    };
+    size_t count = 0, i = 0;
+    for (; i + AT_ONCE <= keys.count; i += AT_ONCE) {
+        size_t places[AT_ONCE], stays[AT_ONCE];
 #pragma GCC unroll 4
-    for (size_t i = 0; i < keys.count; i++) {
+        for (size_t j = 0; j < AT_ONCE; j++)
+            stays[j] = marks[places[j] = keys.places[i + j]] == wanted;
+#pragma GCC unroll 4
+        for (size_t j = 0; j < AT_ONCE; count += stays[j++])
+            kept[count] = (uint16_t)places[j];
+    }
+    for (; i < keys.count; i++) {
         uint16_t place = keys.places[i];
         kept[count] = place;
         count += marks[place] == wanted;

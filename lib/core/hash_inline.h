@@ -34,13 +34,15 @@ SBF_RARE __attribute__((flatten)) scalebloom_digest sbf_xxh3_medium(const void *
 SBF_INLINE int sbf_hash_key_inline(const struct sbf_hash *hash, const void *key, size_t size,
                                    scalebloom_digest *digest)
 {
-    if (SBF_LIKELY(hash->is_xxh3 && size <= SBF_SHORT_KEY && key)) {
-        *digest = sbf_xxh3_inline(key, size, hash->seed);
-        return 0;
-    }
-    if (hash->is_xxh3 && size <= SBF_MEDIUM_KEY && key) {
-        *digest = sbf_xxh3_medium(key, size, hash->seed);
-        return 0;
+    if (SBF_LIKELY(hash->is_xxh3) && SBF_LIKELY(key)) {
+        if (SBF_LIKELY(size <= SBF_SHORT_KEY)) {
+            *digest = sbf_xxh3_inline(key, size, hash->seed);
+            return 0;
+        }
+        if (size <= SBF_MEDIUM_KEY) {
+            *digest = sbf_xxh3_medium(key, size, hash->seed);
+            return 0;
+        }
     }
     /* Through a copy, so that the short path's digest can stay in registers. */
     scalebloom_digest result = {0, 0};

@@ -46,8 +46,10 @@ BODY void match(struct sbf_stages group, size_t ahead, struct sbf_pending keys, 
         if (i + ahead < keys.count)
             prefetch_first_lines(far, digest_at(keys, i + ahead));
         matches[i] = first_lines(group, digest_at(keys, i), shared);
-        absent[keys.places[i]] = !matches[i];
     }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < keys.count; i++)
+        absent[keys.places[i]] = !matches[i];
 }
 
 /* The same for one stage, which needs no tally. */

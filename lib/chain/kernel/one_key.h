@@ -48,6 +48,13 @@ BODY const struct sbf_stage *newest(struct sbf_stages group)
     return group.at + group.count - 1;
 }
 
+BODY void prefetch_newest(struct sbf_stages group, scalebloom_digest digest)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < NEWEST; i++)
+        prefetch_line(newest(group) - i, digest);
+}
+
 BODY const struct sbf_stage *newest_match(struct sbf_stages group, stage_set matches)
 {
     return newest(group) - __builtin_ctz(matches);
@@ -127,10 +134,8 @@ BODY bool set_key(const struct sbf_stage *stage, scalebloom_digest digest, bool 
 SBF_RARE PROBE_TARGET bool confirm_rarely(struct sbf_stages group, stage_set matches,
                                           scalebloom_digest digest, bool shared)
 {
-    scalebloom_digest second = sbf_digest_next(digest);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < NEWEST; i++)
-        prefetch_line(newest(group) - sbf_at_most(i, group.count - 1), second);
+    if (group.count >= NEWEST)
+        prefetch_newest(group, sbf_digest_next(digest));
     return confirm(group, matches, digest, shared);
 }
 
@@ -151,12 +156,13 @@ SBF_RARE PROBE_TARGET bool long_chain_holds(struct sbf_stages stages, scalebloom
  * travel, and the wait that remains overlaps the start of the next lookup. */
 BODY bool stages_hold(struct sbf_stages stages, scalebloom_digest digest, bool shared)
 {
-    if (stages.count > GROUP)
-        return long_chain_holds(stages, digest, shared);
-    if (stages.count > NEWEST && newest(stages)->size >= LARGE_STAGE) {
-#pragma GCC unroll 4
-        for (int i = 0; i < NEWEST; i++)
-            prefetch_line(newest(stages) - i, digest);
+    if (stages.count > NEWEST) {
+        if (stages.count > GROUP)
+            return long_chain_holds(stages, digest, shared);
+        if (newest(stages)->size >= LARGE_STAGE)
+            prefetch_newest(stages, digest);
+    } else if (stages.count == 1 && stages.at->hashes == SBF_LANES) {
+        return line_covers(line_of(stages.at, digest), mask_of(digest.high), shared);
     }
     stage_set matches = first_lines(stages, digest, shared);
     if (SBF_LIKELY(one_line_each(stages)))
