@@ -36,7 +36,7 @@ int sbf_chain_start(scalebloom *filter, scalebloom_error *error)
         sbf_bloom_of(filter->settings.scheme)->probes(filter->options.kernel);
     /* Nothing writes to borrowed bits, and they may not be aligned for atomic loads. */
     chain->probes = filter->lock && !filter->borrowed ? &sets->shared : &sets->alone;
-    filter->has = chain->probes->has;
+    filter->has = filter->settings.growing ? chain->probes->has : chain->probes->fixed_has;
     filter->add = chain->probes->add;
     filter->options.kernel = sets->kernel;
     chain->budget = sbf_budget_start(&filter->settings);

@@ -43,6 +43,7 @@ SBF_INLINE struct sbf_pending sbf_keep_marked(struct sbf_pending keys, const boo
 struct sbf_probes {
     /* The handle's calls for one key. */
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
+    bool (*fixed_has)(const scalebloom *filter, scalebloom_digest digest); /* knows of one stage */
     int (*add)(scalebloom *filter, scalebloom_digest digest);
 
     /* The other two note in `absent`, at each key's place, whether it was absent. */

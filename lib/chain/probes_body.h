@@ -3,6 +3,7 @@
  *
  *   PROBE_KERNEL                             its scalebloom_kernel
  *   PROBE_TARGET                             the attribute that enables its instructions
+ *   stage_holds(stage, digest, shared)       whether one stage holds the key
  *   stages_hold(stages, digest, shared)      whether any of the stages holds the key
  *   set_unless_held(stages, open, digest)    sets its bits in `open` if none does, and says so
  *   set_key(stage, digest, shared)           sets its bits, and says whether all were set before
@@ -19,6 +20,11 @@ static PROBE_TARGET bool has_alone(const scalebloom *filter, scalebloom_digest d
 static PROBE_TARGET bool has_shared(const scalebloom *filter, scalebloom_digest digest)
 {
     return stages_hold(sbf_stages_of(filter), digest, true);
+}
+
+static PROBE_TARGET bool fixed_has_alone(const scalebloom *filter, scalebloom_digest digest)
+{
+    return stage_holds(sbf_stages_of(filter).at, digest, false);
 }
 
 static PROBE_TARGET int add_alone(scalebloom *filter, scalebloom_digest digest)
@@ -74,7 +80,7 @@ static PROBE_TARGET size_t insert_shared(const struct sbf_stage *stage,
 }
 
 static const struct sbf_probe_sets probes = {
-    .alone = {has_alone, add_alone, sift_alone, insert_alone},
-    .shared = {has_shared, add_shared, sift_shared, insert_shared},
+    .alone = {has_alone, fixed_has_alone, add_alone, sift_alone, insert_alone},
+    .shared = {has_shared, has_shared, add_shared, sift_shared, insert_shared},
     .kernel = PROBE_KERNEL,
 };

@@ -156,18 +156,22 @@ SBF_RARE PROBE_TARGET bool long_chain_holds(struct sbf_stages stages, scalebloom
  * travel, and the wait that remains overlaps the start of the next lookup. */
 BODY bool stages_hold(struct sbf_stages stages, scalebloom_digest digest, bool shared)
 {
-    if (stages.count > NEWEST) {
-        if (stages.count > GROUP)
-            return long_chain_holds(stages, digest, shared);
-        if (newest(stages)->size >= LARGE_STAGE)
-            prefetch_newest(stages, digest);
-    } else if (stages.count == 1 && stages.at->hashes == SBF_LANES) {
-        return line_covers(line_of(stages.at, digest), mask_of(digest.high), shared);
-    }
+    if (stages.count > GROUP)
+        return long_chain_holds(stages, digest, shared);
+    if (stages.count > NEWEST && newest(stages)->size >= LARGE_STAGE)
+        prefetch_newest(stages, digest);
     stage_set matches = first_lines(stages, digest, shared);
     if (SBF_LIKELY(one_line_each(stages)))
         return matches != 0;
     return matches && confirm_rarely(stages, matches, digest, shared);
+}
+
+BODY bool stage_holds(struct sbf_stage *stage, scalebloom_digest digest, bool shared)
+{
+    bool covered = line_covers(line_of(stage, digest), mask_of(digest.high), shared);
+    if (SBF_LIKELY(stage->hashes == SBF_LANES))
+        return covered;
+    return covered && confirm_rarely((struct sbf_stages){stage, 1}, 1, digest, shared);
 }
 
 SBF_RARE PROBE_TARGET bool set_lines_unless_held(struct sbf_stages stages,

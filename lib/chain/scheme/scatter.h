@@ -59,8 +59,9 @@ SBF_INLINE bool all_set(const struct sbf_stage *stage, scalebloom_digest digest,
     return visit(stage, digest, first, end, false);
 }
 
-SBF_INLINE bool stage_has(const struct sbf_stage *stage, scalebloom_digest digest)
+SBF_INLINE bool stage_holds(const struct sbf_stage *stage, scalebloom_digest digest, bool shared)
 {
+    (void)shared;
     if (!SBF_LIKELY(stage->hashes >= SOME))
         return all_set(stage, digest, 0, stage->hashes);
     return all_set(stage, digest, 0, SOME) && all_set(stage, digest, SOME, stage->hashes);
@@ -83,9 +84,8 @@ SBF_INLINE void prefetch(const struct sbf_stage *stage, scalebloom_digest digest
 /* Newest first, since the last stages hold most of the keys. */
 SBF_INLINE bool stages_hold(struct sbf_stages stages, scalebloom_digest digest, bool shared)
 {
-    (void)shared;
     while (stages.count)
-        if (stage_has(&stages.at[--stages.count], digest))
+        if (stage_holds(&stages.at[--stages.count], digest, shared))
             return true;
     return false;
 }
