@@ -173,11 +173,15 @@ def race_fields(programs: Programs, count: int) -> None:
     race(f"Keys from the fields of {count:,} rows", entries, programs, rounds=2)
 
 
+def absolute(path: str) -> str:
+    return os.path.abspath(path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scalebloom", type=os.path.abspath)
+    parser.add_argument("scalebloom", type=absolute)
     parser.add_argument("lines", nargs="?", type=float, default=1e7)
-    parser.add_argument("-b", "--baseline", type=os.path.abspath, help="an earlier command")
+    parser.add_argument("-b", "--baseline", type=absolute, help="an earlier command")
     arguments = parser.parse_args()
     programs = Programs(arguments.scalebloom, arguments.baseline)
     os.environ["LC_ALL"] = "C"

@@ -191,7 +191,7 @@ SBF_INLINE uint32_t sbf_bucket_fill(const struct sbf_part *part, uint32_t bucket
     uint16_t all[SBF_MAX_SLOTS], fill = 0;
     memcpy(all, heads, sizeof all);
     for (size_t slot = 0; slot < SBF_MAX_SLOTS; slot++)
-        fill += (all[slot] != 0) & in_bucket[slot];
+        fill += (uint16_t)((all[slot] != 0) & in_bucket[slot]);
     return fill;
 }
 

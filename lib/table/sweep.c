@@ -26,7 +26,8 @@ SBF_INLINE double sweep_bucket(const struct sbf_part *part, uint32_t bucket, uin
         sbf_write_head(heads, slot, 0);
         sbf_write_head(heads, kept, (uint16_t)(head & keep));
         kept += live & 1;
-        sbf_write_tail(&writer, (old_tails[slot] - elapsed) & keep, part->tail_bits & keep);
+        sbf_write_tail(&writer, (old_tails[slot] - elapsed) & keep,
+                       part->tail_bits & (uint32_t)keep);
     }
     memcpy(tails, new_tails, part->tail_stride);
     return marks;

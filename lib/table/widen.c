@@ -43,7 +43,7 @@ static void move_buckets(struct sbf_part *part, struct sbf_geometry old)
 
 /* Most spilled entries now find room. The rest go to a fresh spill, in which a search has no
  * removed records to step over. It is as large as the old, so it takes them without growing. */
-static void store_spill_again(struct sbf_part *part, unsigned char *fresh,
+static void store_spill_again(struct sbf_part *part, void *fresh,
                               const scalebloom_allocator *allocator)
 {
     struct sbf_part old = *part;

@@ -58,7 +58,7 @@ static void exercise(scalebloom *filter, struct input input)
     require(scalebloom_get_info(filter, &info) == 0);
     bool is_table = info.scheme == SCALEBLOOM_SCHEME_TABLE;
     /* A journal is not written back, and a table's reader settles its parts' times. */
-    bool may_differ = FUZZ_FORMAT == SCALEBLOOM_FORMAT_NATIVE &&
+    bool may_differ = info.format == SCALEBLOOM_FORMAT_NATIVE &&
                       (input.data[19] || info.window || (input.data[8] == 2) != is_table);
     if (FUZZ_FORMAT != SCALEBLOOM_FORMAT_JSON && !may_differ) {
         void *bytes = malloc(input.size);

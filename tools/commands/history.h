@@ -7,9 +7,9 @@
 #include "common/arguments.h"
 #include "input/batch.h"
 
-/* `filter` is of claim_filter if -f was given. `rate` is the share of new records that may be
+/* The filter is of claim_filter if -f was given. `rate` is the share of new records that may be
  * dropped. */
-void history_start(scalebloom *filter, const struct arguments *arguments, double rate);
+void history_start(scalebloom *given, const struct arguments *arguments, double rate);
 
 /* Marks the records that are new, from `first` on and as far as the filter has room, and gives
  * where it stopped. The caller prints them next. */

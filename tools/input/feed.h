@@ -8,7 +8,7 @@
 
 /* Takes the options that choose keys, and the paths to read; none means standard input. What is
  * wrong with either is refused now, before anything is printed or changed. */
-void feed_prepare(const struct arguments *arguments, char *const *paths, bool skips_empty_lines);
+void feed_prepare(const struct arguments *arguments, char *const *given, bool skips_empty_lines);
 
 /* Whether `path` is one of the files that will be read. */
 bool feed_reads(const char *path);

@@ -7,6 +7,7 @@
 #include "common/report.h"
 
 #ifdef SBF_INTEROP
+#include <stdio.h>
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
@@ -173,8 +174,8 @@ static void start(const char *path)
 
 static _Noreturn void refuse_syntax(void)
 {
-    char *text = (char *)yajl_get_error(state.parser, 0, NULL, 0), cause[160] = "";
-    strncat(cause, text, sizeof cause - 1);
+    char *text = (char *)yajl_get_error(state.parser, 0, NULL, 0), cause[160];
+    (void)snprintf(cause, sizeof cause, "%s", text);
     yajl_free_error(state.parser, (unsigned char *)text);
     cause[strcspn(cause, "\n")] = '\0';
     die("bad JSON near byte %zu: %s", yajl_get_bytes_consumed(state.parser), cause);
