@@ -100,7 +100,7 @@ TEST(remove_takes_back_one_add_of_each_key)
         "printf '%s\\n' a b b c >k; scalebloom create --removable f k\n"
         "printf 'a\\nb\\n' | scalebloom remove f; scalebloom check f k | uniq | xargs\n"
         "echo z | scalebloom remove f 2>&1 | cut -d';' -f1; scalebloom info f | grep ^scheme",
-        "b c\nscalebloom: f: 1 of the keys were not in it\n"
+        "b c\nscalebloom: f: 1 of the keys was not in it\n"
         "scheme      table, growing, removable\n");
     assert_dies("scalebloom create g; scalebloom remove g k", "create --removable");
 }

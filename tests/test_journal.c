@@ -304,3 +304,19 @@ TEST(readers_beside_a_writer_never_fail_and_find_what_was_synced)
     }
     ck_assert(waitpid(child, &status, 0) == child && status == 0);
 }
+
+TEST(a_sync_leaves_other_hard_links_as_they_were)
+{
+    enter_scratch();
+    scalebloom *first = NULL, *second = NULL;
+    assert_ok(scalebloom_open(&first, "f", 1000, 1e-9, NULL, &error));
+    assert_ok(link("f", "g"));
+    assert_ok(scalebloom_open(&second, "g", 0, 0, NULL, &error));
+    for (uint64_t round = 0; round < 3; round++) {
+        assert_ok(scalebloom_sync(add_range(first, round, 1), &error));
+        assert_ok(scalebloom_sync(add_range(second, 100 + round, 1), &error));
+    }
+    scalebloom *f = loaded("f", 0), *g = loaded("g", 0);
+    ck_assert(scalebloom_equals(f, first) && scalebloom_equals(g, second));
+    free_all(first, second, f, g);
+}

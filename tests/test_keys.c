@@ -59,6 +59,8 @@ static const struct {
     {"1;2,50\\n", "--csv -k 1", "pass -d ';'"},
     {"\"1\";\"2\"\\n", "--csv -k 1", "pass -d ';'"},
     {"a\\tb\\n", "--csv -k 1", "pass -d '\\t'"},
+    {"id, EMAIL\\n", "--csv -k email", "' EMAIL'; a name's case and spaces count"},
+    {"a\\tb\\n1\\t2\\t\"x\\ny\"\\n", "-k a", "pass --csv, and -d for"},
     {"a,b\\n", "-k 1", "pass --csv"},
     {"\"a,b\",c\\n", "-d , -k 2", "field 1 is quoted; pass --csv"},
     {"\"id\"\\t\"n\"\\n", "-k id", "pass --csv"},
@@ -98,9 +100,12 @@ TEST_LOOP(what_could_be_misread_is_refused_with_its_place_and_cause, LENGTH(refu
 TEST(each_files_own_header_decides_its_column_and_only_the_first_is_printed)
 {
     enter_scratch();
-    assert_prints("printf 'id,n\\n1,a\\n' >a; printf 'n,id\\nb,1\\nc,2\\n' >b; : >empty\n"
-                  "scalebloom dedup --csv -k id empty a b",
-                  "id,n\n1,a\nc,2\n");
+    assert_prints(
+        "printf 'id,n\\n1,a\\n' >a; printf 'n,id\\nb,1\\nc,2\\n' >b; : >empty\n"
+        "printf 'id,n\\r\\n3,d' >same; scalebloom dedup --csv -k id empty a b same 2>err; cat err",
+        "id,n\n1,a\nc,2\n3,d\n"
+        "scalebloom: b: its header differs from the first file's, which its rows are printed "
+        "under\n");
     assert_prints("scalebloom create --csv -k id,n f b; printf 'id,n\\n2,c\\n' >c\n"
                   "scalebloom check --csv -k id,n f a c",
                   "id,n\n2,c\n");

@@ -176,3 +176,20 @@ TEST(what_cannot_be_intersected_or_united_is_named)
     }
     free_all(chain, plain, narrow, wide);
 }
+
+TEST(a_key_that_thousands_of_removable_shards_share_leaves_room_for_others)
+{
+    enum {
+        MANY = 4096
+    };
+    const scalebloom_options *options = OPTIONS(.flags = SCALEBLOOM_REMOVABLE, .shards = MANY);
+    scalebloom *all = growing(100, 0.01, options),
+               *shard = add_range(growing(100, 0.01, options), 0, 1);
+    for (size_t i = 0; i < MANY; i++)
+        assert_ok(scalebloom_merge(all, shard, 0, &error));
+    assert_holds(add_range(all, 1, 200000), 0, 200001);
+    for (size_t i = 0; i < MANY; i++)
+        ck_assert_int_eq(remove_number(all, 0), 1);
+    ck_assert(!has_number(all, 0) && scalebloom_count(all) == 200000);
+    free_all(all, shard);
+}

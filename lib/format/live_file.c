@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -266,9 +267,11 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
 static bool can_append(const scalebloom *filter)
 {
     const struct sbf_live_file *file = filter->file;
-    /* A save to the same path, which takes no turn, puts another file there. */
-    return !filter->outruns_journal && file->size &&
-           file->records.buffer.size <= journal_room(filter) &&
+    /* A save to the same path, which takes no turn, puts another file there. A hard link has a turn
+     * of its own, so two writers could append at once; replacing the file parts the two. */
+    struct stat status;
+    return !filter->outruns_journal && file->size && fstat(file->descriptor, &status) == 0 &&
+           status.st_nlink == 1 && file->records.buffer.size <= journal_room(filter) &&
            sbf_place_holds(file->turn.place.folder, file->turn.place.name, file->descriptor);
 }
 

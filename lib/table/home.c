@@ -51,15 +51,32 @@ uint32_t sbf_home_place(struct sbf_part *part, const struct sbf_item *item)
     return left;
 }
 
+/* Adds copies to a record that the spill has of the entry already, if there is one. Otherwise a key
+ * that thousands of united tables share would crowd its home. */
+static bool join_record(struct sbf_part *part, const struct sbf_item *item, uint32_t copies)
+{
+    struct sbf_spill_search search = {.home = item->home};
+    for (struct sbf_item record; part->is_removable && sbf_spill_next(part, &search, &record);) {
+        if (record.code == item->code && record.count + copies <= SBF_MAX_RECORD_COUNT) {
+            record.count += copies;
+            sbf_spill_write(part, search.index, record);
+            return true;
+        }
+    }
+    return false;
+}
+
 int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
                    const scalebloom_allocator *allocator, scalebloom_error *error)
 {
     uint32_t left = sbf_home_place(part, item);
+    bool needs_record = left && !join_record(part, item, left);
     int status =
-        left ? sbf_spill_add(part, (struct sbf_item){item->code, item->home, item->age, left},
-                             allocator, error)
-             : 0;
-    sbf_part_count(part, *item, (int)(item->count - left) + (left && !status));
+        needs_record
+            ? sbf_spill_add(part, (struct sbf_item){item->code, item->home, item->age, left},
+                            allocator, error)
+            : 0;
+    sbf_part_count(part, *item, (int)(item->count - left) + (needs_record && !status));
     return status;
 }
 

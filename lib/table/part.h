@@ -45,6 +45,7 @@ struct sbf_part {
     double collision_rate; /* what each entry adds through the hash's own width */
     uint64_t swept_at;     /* the tick from which its ages are counted */
     uint32_t by_age[SBF_AGES];
+    bool is_removable;
 };
 
 /* An entry as its part has it. Only the spill has entries that count more than once. */

@@ -91,6 +91,7 @@ int sbf_part_new(struct sbf_part **out, const struct sbf_table *table, struct sb
     part->start = start;
     part->collision_rate = ldexp(sbf_hash_floor(&table->handle.hash, 1), geometry.depth);
     part->swept_at = table->clock.tick;
+    part->is_removable = sbf_is_removable(table);
     sbf_part_follow(part, &table->clock);
     return 0;
 }

@@ -162,8 +162,8 @@ int run_remove(const struct arguments *arguments)
     }
     claim_sync();
     if (absent)
-        report_warning("%s: %" PRIu64 " of the keys were not in it; removing keys that were never "
+        report_warning("%s: %" PRIu64 " of the keys %s not in it; removing keys that were never "
                        "added can erase others",
-                       path, absent);
+                       path, absent, absent == 1 ? "was" : "were");
     return EXIT_SUCCESS;
 }

@@ -19,7 +19,8 @@ struct batch {
     uint64_t lines_read;
     double fraction_read; /* or a negative number if the file's size is unknown */
 
-    struct buffer heading; /* a header row, to be printed first */
+    struct buffer heading;  /* a header row, to be printed first */
+    bool has_other_heading; /* the file's differs from the one that was printed */
     struct buffer text;
     size_t count, capacity;
     struct record *records;

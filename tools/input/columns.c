@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     SHOWN_NAME = 60,
@@ -59,6 +60,18 @@ struct columns columns_parse(const char *list)
     return columns;
 }
 
+/* Whether a column's name is the one asked for, but for its case and the spaces around it. */
+static bool is_near(const struct choice *choice, scalebloom_key name)
+{
+    const char *start = name.data, *end = start + name.size;
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    return (size_t)(end - start) == choice->name_size &&
+           strncasecmp(start, choice->name, choice->name_size) == 0;
+}
+
 static _Noreturn void refuse_name(const struct choice *choice, const struct row *header,
                                   const char *advice)
 {
@@ -70,6 +83,9 @@ static _Noreturn void refuse_name(const struct choice *choice, const struct row 
                        name.size < SHOWN_NAME ? (int)name.size : SHOWN_NAME,
                        (const char *)name.data);
     }
+    for (size_t i = 0; i < header->count; i++)
+        if (is_near(choice, header->fields[i]))
+            advice = "; a name's case and spaces count";
     die("no column is named '%.*s'; the header has %s%s%s", (int)choice->name_size, choice->name,
         names, shown < header->count ? " and more" : "",
         !header->is_csv && names[1] == '"' ? "; pass --csv if its fields are quoted" : advice);

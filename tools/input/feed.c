@@ -106,7 +106,7 @@ static void fill(struct slot *slot)
 {
     struct batch *batch = &slot->batch;
     batch->count = batch->heading.size = 0;
-    batch->ends_file = false;
+    batch->ends_file = batch->has_other_heading = false;
     buffer_reset(&batch->text);
     slot->failed = !report_catch(read_batch, batch, slot->failure);
     reader_hash_waiting(&reader, batch);

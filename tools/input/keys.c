@@ -85,7 +85,9 @@ static void check_width(const struct keys *keys)
         const char *field = row->fields[i].data;
         if (row->fields[i].size && *field == '"' &&
             !memchr(field + 1, '"', row->fields[i].size - 1))
-            die("field %zu opens a quote and does not close it; pass --csv", i + 1);
+            die("field %zu opens a quote and does not close it; pass --csv, and -d for a delimiter "
+                "other than a comma",
+                i + 1);
     }
     for (size_t i = keys->header_fields; i < row->count; i++)
         if (row->fields[i].size)

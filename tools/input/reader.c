@@ -31,7 +31,7 @@ void reader_open(struct reader *reader, const char *path)
 {
     struct reader_file *file = &reader->file;
     *file = (struct reader_file){.name = reader_name(path),
-                                 .gives_heading = !reader->heading_was_given};
+                                 .gives_heading = !reader->first_heading.size};
     /* A named pipe is opened without waiting for its writer, since that wait would have no end. */
     file->descriptor = file->name == path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
                                           : STDIN_FILENO;
@@ -107,14 +107,31 @@ static inline void keep_record(struct reader *reader, struct batch *batch, const
         reader_hash_waiting(reader, batch);
 }
 
+/* Only the first file's is printed. Its rows are kept between newlines, without their own endings,
+ * so that each later file's can be looked for among them. */
+static void take_heading(struct reader *reader, struct batch *batch, const char *start, size_t size)
+{
+    struct buffer *known = &reader->first_heading;
+    size_t before = known->size, row_size = size - 1;
+    while (row_size && start[row_size - 1] == '\r')
+        row_size--;
+    buffer_append(known, "\n", 1);
+    buffer_append(known, start, row_size);
+    buffer_append(known, "\n", 1);
+    if (reader->file.gives_heading) {
+        buffer_append(&batch->heading, start, size);
+        return;
+    }
+    batch->has_other_heading |= !memmem(known->bytes, before, known->bytes + before, row_size + 2);
+    known->size = before;
+}
+
 static void take_keyed_record(struct reader *reader, struct batch *batch, const char *start,
                               size_t size, scalebloom_key key)
 {
     enum record_role role = keys_find(&reader->keys, &key, reader->file.failed_line);
-    if (role == ROLE_HEADING && reader->file.gives_heading) {
-        buffer_append(&batch->heading, start, size);
-        reader->heading_was_given = true;
-    }
+    if (role == ROLE_HEADING)
+        take_heading(reader, batch, start, size);
     if (role != ROLE_DATA)
         return;
     keep_record(reader, batch, start, size, (scalebloom_key){key.data, key.size});

@@ -13,7 +13,7 @@ enum {
 struct reader {
     struct keys keys;
     const scalebloom *hashing; /* a filter that gives the digests */
-    bool heading_was_given;    /* by an earlier file */
+    struct buffer first_heading;
 
     struct reader_file {
         const char *name;

@@ -132,6 +132,10 @@ static size_t put_prefix(const char *prefix)
 
 void output_heading(struct batch *batch, const char *prefix)
 {
+    if (batch->has_other_heading)
+        report_warning(
+            "%s: its header differs from the first file's, which its rows are printed under",
+            batch->name);
     if (!batch->heading.size)
         return;
     put_prefix(prefix);
