@@ -35,9 +35,9 @@ TEST(the_daemon_picks_up_where_it_was_killed)
 {
     enter_scratch();
     assert_prints(
-        "mkfifo events; daemon seen.sbf <events >first & exec 3>events\n"
+        "mkfifo events; daemon seen.sbf <events >first & disown; exec 3>events\n"
         "seq 1000 >&3; synced() { [ $(seq 1000 | scalebloom check -c seen.sbf) = 1000 ]; }\n"
-        "await grep -q 1000 first; await synced; { kill -9 $!; wait; } 2>/dev/null\n"
+        "await grep -q 1000 first; await synced; kill -9 $!; await test ! -e /proc/$!\n"
         "seq 999 1001 | daemon seen.sbf",
         "handled 1001\n");
 }

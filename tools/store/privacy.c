@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static const char access_list[] = "system.posix_acl_access";
+static const mode_t all_access = S_IRWXU | S_IRWXG | S_IRWXO;
 static const char *made_path;
 
 static void remove_if_empty(void)
@@ -24,7 +25,7 @@ static mode_t allowed_by(const char *input, gid_t group, bool has_access_list)
 {
     struct stat status;
     if (!stat_input(input, &status) || !S_ISREG(status.st_mode))
-        return ACCESSPERMS;
+        return all_access;
     /* An access list may shut out anyone, and its mask stands where the group's bits would. */
     if ((is_standard(input) ? fgetxattr(STDIN_FILENO, access_list, NULL, 0)
                             : getxattr(input, access_list, NULL, 0)) > 0)
@@ -39,7 +40,7 @@ static mode_t allowed_by(const char *input, gid_t group, bool has_access_list)
 void privacy_prepare_output(const char *path, char *const *inputs)
 {
     /* It stays empty while it is more open, since the save puts another file in its place. */
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0 && errno == EEXIST)
         return;
     struct stat status;
@@ -50,8 +51,8 @@ void privacy_prepare_output(const char *path, char *const *inputs)
     mode_t mode = status.st_mode;
     for (; *inputs; inputs++)
         mode &= allowed_by(*inputs, status.st_gid, fgetxattr(file, access_list, NULL, 0) > 0);
-    if ((mode & ACCESSPERMS) != (status.st_mode & ACCESSPERMS) &&
-        fchmod(file, mode & ACCESSPERMS) != 0)
+    if ((mode & all_access) != (status.st_mode & all_access) &&
+        fchmod(file, mode & all_access) != 0)
         die("%s: cannot make it as private as its inputs: %s", path, strerror(errno));
     close(file);
 }
