@@ -6,11 +6,12 @@ static int change_batch(scalebloom *filter, enum sbf_change change, struct sbf_b
                         bool *changed, size_t *done)
 {
     struct sbf_run run;
+    bool unwanted[SBF_RUN];
     size_t at = 0;
     int status = sbf_check_change(filter, change);
     for (; !status && at < batch.count; at += run.count) {
         sbf_run_start(&run, &filter->hash, &batch, at);
-        status = sbf_change_run(filter, change, &run, changed ? changed + at : NULL);
+        status = sbf_change_run(filter, change, &run, changed ? changed + at : unwanted);
         if (!status)
             status = run.status;
     }
@@ -22,13 +23,15 @@ static int change_batch(scalebloom *filter, enum sbf_change change, struct sbf_b
 static size_t has_batch(const scalebloom *filter, struct sbf_batch batch, bool *found)
 {
     struct sbf_run run;
+    bool unwanted[SBF_RUN];
     size_t hits = 0;
     for (size_t at = 0; at < batch.count;) {
         sbf_run_start(&run, &filter->hash, &batch, at);
         /* The keys to come are taken to be like those so far. Once a quarter are hits, the way that
          * suits hits is the faster. */
         bool expect_hits = hits > at / 4;
-        hits += sbf_kind_of(filter)->has_run(filter, &run, found ? found + at : NULL, expect_hits);
+        hits +=
+            sbf_kind_of(filter)->has_run(filter, &run, found ? found + at : unwanted, expect_hits);
         at += run.count;
         /* The key that could not be hashed gets the answer of scalebloom_has. */
         if (run.status) {

@@ -17,8 +17,6 @@ int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *r
         change == SBF_ADD ? kind->add_run : kind->remove_run;
     if (!filter->file)
         return apply(filter, run, changed);
-    bool own_answers[SBF_RUN];
-    changed = changed ? changed : own_answers;
     /* The caller's hasher never runs under a lock. */
     if (filter->lock)
         sbf_run_hash(run, SBF_RUN);

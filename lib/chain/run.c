@@ -71,13 +71,11 @@ int sbf_chain_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
     uint16_t places[SBF_RUN];
     struct sbf_pending keys = all_keys(run, places);
-    bool own_answers[SBF_RUN];
-    bool *answers = is_new ? is_new : own_answers;
     size_t count = keys.count;
-    int status = add(filter, &keys, answers);
+    int status = add(filter, &keys, is_new);
     if (status) {
         run->count = keys.places[0];
-        memset(answers + run->count, false, count - run->count);
+        memset(is_new + run->count, false, count - run->count);
     }
     return status;
 }
@@ -97,7 +95,6 @@ size_t sbf_chain_has_run(const scalebloom *filter, struct sbf_run *run, bool *fo
     size_t count = keys.count;
     bool absent[SBF_RUN];
     sbf_chain_of(filter)->probes->sift(sbf_stages_of(filter), &keys, absent, expect_hits);
-    if (found)
-        sbf_invert(found, absent, count);
+    sbf_invert(found, absent, count);
     return count - sbf_count_true(absent, count);
 }

@@ -48,7 +48,8 @@ struct sbf_kind {
     void (*release)(scalebloom *filter);
 
     /* These lock as they need to. An add that fails lowers the run's count to the keys that are in.
-     * The arrays of answers may be NULL. `expect_hits` is a guess, which affects only the speed. */
+     * Each key gets an answer in the array. `expect_hits` is a guess, which affects only the speed.
+     */
     int (*add_run)(scalebloom *filter, struct sbf_run *run, bool *is_new);
     size_t (*has_run)(const scalebloom *filter, struct sbf_run *run, bool *found, bool expect_hits);
     double (*rate)(const scalebloom *filter);

@@ -55,12 +55,13 @@ static int apply(struct sbf_reader *reader, uint64_t change, size_t count, const
         !(change == SBF_REMOVE && filter->settings.flags & SCALEBLOOM_REMOVABLE))
         return SBF_FAIL_CORRUPT(reader->error, "its journal has a change that it cannot take");
     struct sbf_run run;
+    bool unwanted[SBF_RUN];
     run.count = run.hashed = count;
     for (size_t i = 0; i < count; i++) {
         run.digests[i].low = sbf_take(&at, 8);
         run.digests[i].high = sbf_take(&at, 8);
     }
-    int status = (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, &run, NULL);
+    int status = (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, &run, unwanted);
     if (status && (status != SCALEBLOOM_ELIMIT || kind->check_growth(filter, reader->error) == 0))
         sbf_error_set(reader->error, status, "%s, in its journal", sbf_error_text(status));
     return status;

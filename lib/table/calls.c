@@ -44,19 +44,16 @@ static void lock_for_run(const scalebloom *filter, struct sbf_run *run, bool wri
 
 int sbf_table_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
-    bool unwanted[SBF_RUN];
     lock_for_run(filter, run, true);
-    int status = sbf_table_of(filter)->kernel->add_run(filter, run, is_new ? is_new : unwanted);
+    int status = sbf_table_of(filter)->kernel->add_run(filter, run, is_new);
     sbf_unlock(filter->lock);
     return status;
 }
 
 int sbf_table_remove_run(scalebloom *filter, struct sbf_run *run, bool *removed)
 {
-    bool unwanted[SBF_RUN];
     lock_for_run(filter, run, true);
-    int status =
-        sbf_table_of(filter)->kernel->remove_run(filter, run, removed ? removed : unwanted);
+    int status = sbf_table_of(filter)->kernel->remove_run(filter, run, removed);
     sbf_unlock(filter->lock);
     return status;
 }
@@ -65,9 +62,8 @@ size_t sbf_table_has_run(const scalebloom *filter, struct sbf_run *run, bool *fo
                          bool expect_hits)
 {
     (void)expect_hits;
-    bool unwanted[SBF_RUN];
     lock_for_run(filter, run, false);
-    size_t hits = sbf_table_of(filter)->kernel->has_run(filter, run, found ? found : unwanted);
+    size_t hits = sbf_table_of(filter)->kernel->has_run(filter, run, found);
     sbf_unlock_shared(filter->lock);
     return hits;
 }
