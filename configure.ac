@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libscalebloom], [1.1.0])
+AC_INIT([libscalebloom], [1.2.0])
 AC_CONFIG_SRCDIR([include/scalebloom.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
@@ -8,11 +8,13 @@ AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age, which is not the release number. See doc/maintaining.md.
-AC_SUBST([LIBRARY_VERSION], [2:0:1])
+AC_SUBST([LIBRARY_VERSION], [3:0:2])
 
 AC_PROG_CC
 AM_PROG_AR
-AC_SYS_LARGEFILE
+# Files and times have 64 bits on 32-bit systems too. Neither is part of the ABI.
+AC_DEFINE([_FILE_OFFSET_BITS], [64], [Files may pass 2 GiB.])
+AC_DEFINE([_TIME_BITS], [64], [Times may pass 2038.])
 LT_INIT
 PKG_PROG_PKG_CONFIG
 AC_DEFINE([_DEFAULT_SOURCE], [1], [POSIX.1-2008, anonymous mappings and <endian.h>.])

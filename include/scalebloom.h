@@ -59,7 +59,7 @@ extern "C" {
  */
 
 #define SCALEBLOOM_VERSION_MAJOR 1 /**< Raised when a release breaks programs. */
-#define SCALEBLOOM_VERSION_MINOR 1 /**< Raised when a release adds to the API. */
+#define SCALEBLOOM_VERSION_MINOR 2 /**< Raised when a release adds to the API. */
 #define SCALEBLOOM_VERSION_PATCH 0 /**< Raised by any other release. */
 
 #define SCALEBLOOM_MAX_STAGES 4096   /**< The most stages in a filter. */
@@ -104,7 +104,7 @@ typedef struct scalebloom_error {
 SCALEBLOOM_API const char *scalebloom_strerror(int code);
 
 /**
- * Gives the release of the library that is running, such as "1.1.0".
+ * Gives the release of the library that is running, such as "1.2.0".
  * @return A static string.
  * @threads any
  */
@@ -159,8 +159,8 @@ enum scalebloom_flag {
     /**
      * Threads may add beside each other and beside every shared call. A key whose add has returned
      * is found by every thread and is in every later save. Of the threads that add one key, at most
-     * one is told that it is new. A chain's lookups take no lock. A table's wait for a change that
-     * is under way, which at most rebuilds one part.
+     * one is told that it is new. A chain's lookups take no lock. A table has a lock for each part,
+     * and its lookups wait only for a change to their own part, which at most rebuilds it.
      */
     SCALEBLOOM_CONCURRENT = 2,
     /**
@@ -183,7 +183,12 @@ enum scalebloom_flag {
      */
     SCALEBLOOM_UNIX_TIME = 32,
     /** Fails with #SCALEBLOOM_EBUSY rather than wait for another writer to finish with a file. */
-    SCALEBLOOM_NO_WAIT = 64
+    SCALEBLOOM_NO_WAIT = 64,
+    /**
+     * The keys are known to be distinct, so a chain or a fixed filter adds them without looking
+     * first: each counts, and is told new. A repeat costs room, never the rate. A table ignores it.
+     */
+    SCALEBLOOM_DISTINCT_KEYS = 128
 };
 
 /**
@@ -193,12 +198,19 @@ enum scalebloom_flag {
  * pointers. Its digest is remixed, so a weak hash still spreads. A narrow one sets a floor of
  * `keys / 2^bits` under the rate. The reported rates include the floor, and a filter refuses to
  * grow rather than let the floor take its rate past epsilon.
+ *
+ * Without a function it is the built-in XXH3-128 under another name, by which the caller says that
+ * it prepares its keys in some way. The command's `-i` and `--trim` are the names
+ * "xxh3-128 ignore-case", "xxh3-128 trim" and "xxh3-128 ignore-case trim". Reading also takes a
+ * hasher with neither function nor name, which stands for any name; the caller then looks at
+ * `scalebloom_info.hash_name` to learn how keys are to be prepared.
  */
 typedef struct scalebloom_hasher {
     size_t size; /**< `sizeof(scalebloom_hasher)`. */
     /** Printable ASCII, and not "xxh3-128". Stored, and compared on load and union. */
     const char *name;
-    /** Fills `out`, which starts as zero. Every thread that uses the filter calls it. */
+    /** Fills `out`, which starts as zero. Every thread that uses the filter calls it. May be NULL.
+     */
     void (*hash)(void *context, const void *key, size_t size, uint64_t seed,
                  scalebloom_digest *out);
     void *context; /**< Borrowed for as long as the filter and its copies live. */
@@ -350,6 +362,15 @@ SCALEBLOOM_API int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uin
                                              scalebloom_error *error);
 
 /**
+ * Gives the memory that scalebloom_create_fixed() with these settings keeps.
+ * @return As scalebloom_estimate_bytes().
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_estimate_fixed_bytes(uint64_t *bytes, uint64_t n, double epsilon,
+                                                   const scalebloom_options *options,
+                                                   scalebloom_error *error);
+
+/**
  * @}
  * @defgroup scalebloom_keys Add keys to a filter and look them up
  *
@@ -458,7 +479,7 @@ SCALEBLOOM_API size_t scalebloom_has_array(const scalebloom *filter, const void 
  * Hashes a key once, for the digest calls of every filter that is scalebloom_compatible() with
  * this one. The digest of a built-in hash is a permutation of that hash's own output.
  * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EMISMATCH (see #SCALEBLOOM_WITHOUT_HASHER).
- * @threads shared
+ * @threads shared, and safe beside any call but scalebloom_free()
  */
 SCALEBLOOM_API int scalebloom_hash(const scalebloom *filter, const void *key, size_t size,
                                    scalebloom_digest *out);
@@ -481,7 +502,7 @@ SCALEBLOOM_API bool scalebloom_has_digest(const scalebloom *filter, scalebloom_d
 /**
  * scalebloom_hash() for `count` keys, whose digests it puts in `digests`.
  * @return As scalebloom_hash().
- * @threads shared
+ * @threads shared, and safe beside any call but scalebloom_free()
  */
 SCALEBLOOM_API int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys,
                                         size_t count, scalebloom_digest *digests);
@@ -529,7 +550,7 @@ SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_
  * With #SCALEBLOOM_REMOVABLE every add counts: a key that was added k times is held until it has
  * been removed k times. An add still tells whether the key seemed new. **Remove only keys that were
  * added.** One that was not tests present as often as the rate, and removing it then erases another
- * key. No filter can prevent that.
+ * key. No filter can prevent that. Once the count is back at 0, nothing tests present.
  *
  * With `options.window`, the caller owns the clock and its unit, such as seconds or a count of
  * events. A key that is added at time t is held while `now <= t + window`, and is forgotten once
@@ -580,6 +601,18 @@ SCALEBLOOM_API int scalebloom_remove_digests(scalebloom *filter, const scalebloo
  * @threads adding
  */
 SCALEBLOOM_API int scalebloom_set_time(scalebloom *filter, uint64_t now);
+
+/**
+ * Gives a window another length (0 keeps it) and sets its time to `now`, even if that is earlier.
+ * No time passes: every key that was held keeps its age, and none is forgotten early. Such a key
+ * may stay for an eighth of the old window more than others. The table is built anew beside the
+ * old.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY, #SCALEBLOOM_ENOMEM, #SCALEBLOOM_ELIMIT, or
+ * #SCALEBLOOM_ENOTSUP unless the filter was made with a window.
+ * @threads exclusive
+ */
+SCALEBLOOM_API int scalebloom_set_window(scalebloom *filter, uint64_t window, uint64_t now,
+                                         scalebloom_error *error);
 
 /**
  * @}
@@ -738,6 +771,23 @@ SCALEBLOOM_API int scalebloom_get_stage_info(const scalebloom *filter, size_t in
  */
 SCALEBLOOM_API const char *scalebloom_scheme_name(int scheme);
 
+/** What a scheme can do. */
+typedef struct scalebloom_scheme_info {
+    size_t size;       /**< Set it to `sizeof(scalebloom_scheme_info)` before the call. */
+    const char *kind;  /**< "chain", "fixed" if it has no growing filters, "table" or "sealed". */
+    uint64_t max_seed; /**< 0 if it has no seed. */
+    uint32_t format;   /**< The #scalebloom_format of the program whose bits it has, or 0. */
+    uint32_t grows;    /**< 1 if scalebloom_create() takes it, else 0. */
+} scalebloom_scheme_info;
+
+/**
+ * Fills the caller's `info` for a #scalebloom_scheme, as far as its `size` goes. A format's usual
+ * scheme is the first that has that format.
+ * @return 0, #SCALEBLOOM_EINVAL, or #SCALEBLOOM_ENOTSUP if this build lacks the scheme.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_get_scheme_info(int scheme, scalebloom_scheme_info *info);
+
 /**
  * Names a #scalebloom_kernel, whether or not this CPU has it. They are numbered from 1 without
  * gaps.
@@ -782,8 +832,18 @@ SCALEBLOOM_API int scalebloom_union(scalebloom **out, const scalebloom *a, const
                                     double max_rate, scalebloom_error *error);
 
 /**
+ * scalebloom_union() of `count` filters, at least one, in time that follows their total size. It
+ * takes the first's settings, and a `max_rate` of 0 means the largest epsilon.
+ * @return As scalebloom_union(). The rate in the message does for all the filters.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_union_many(scalebloom **out, const scalebloom *const *filters,
+                                         size_t count, double max_rate, scalebloom_error *error);
+
+/**
  * scalebloom_union() in place. Merging the same filter again changes nothing, unless it is
- * removable.
+ * removable. A table takes a much smaller one where it lies, and is otherwise built anew.
  * @return As scalebloom_union(), or #SCALEBLOOM_EREADONLY.
  * @threads exclusive for `into`, shared for `from`
  */
@@ -799,8 +859,8 @@ SCALEBLOOM_API double scalebloom_union_rate(const scalebloom *a, const scalebloo
 
 /**
  * Makes a filter that holds every key that both hold, within the larger epsilon. It takes `a`'s
- * settings and handle options. The two are tables that could be united, or fixed filters of one
- * shape.
+ * settings and handle options. The two are tables or sealed filters that could be united, or fixed
+ * filters of one shape. Of a key that removable tables count, it keeps the lesser count.
  * @return 0; #SCALEBLOOM_ENOTSUP for growing chains; #SCALEBLOOM_EMISMATCH, #SCALEBLOOM_EINVAL,
  * #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT.
  * @owns The caller frees `*out` with scalebloom_free().
@@ -829,7 +889,8 @@ SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
  * with a hasher needs one of the same name and width.
  *
  * Every reading call takes a file with a journal, and gives a synced state of it without waiting. A
- * view or a mapping of such a file is read into memory. No writing call writes a journal.
+ * mapping of such a file copies the pages that the journal changes, and a view copies all. No
+ * writing call writes a journal.
  *
  * Every reading call can fail with:
  * - #SCALEBLOOM_ETRUNCATED, #SCALEBLOOM_ECHECKSUM, #SCALEBLOOM_EVERSION, #SCALEBLOOM_EFORMAT or
@@ -981,7 +1042,8 @@ SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
 /**
  * Takes a file's turn and loads it, or where there is no file or an empty one, makes it as
  * scalebloom_create() would. With an `n` or an `epsilon` of 0 it must exist. Any stored setting
- * that is given as other than 0 must be the file's.
+ * that is given as other than 0 must be the file's, except that a merge may have raised its
+ * epsilon.
  *
  * Changes do no I/O. Until the next sync they are noted in up to 64 MiB beyond max_bytes, and never
  * in much more than the filter's own size.
@@ -995,7 +1057,8 @@ SCALEBLOOM_API int scalebloom_open(scalebloom **out, const char *path, uint64_t 
                                    const scalebloom_options *options, scalebloom_error *error);
 
 /**
- * Makes every change that came before the call survive a crash or a power cut. Lookups go on
+ * Makes every change that came before the call survive a crash or a power cut, even if someone has
+ * replaced the file or written over it. Lookups go on
  * meanwhile. So do changes, except while the new bytes are being handed to the system.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, #SCALEBLOOM_ENOTSUP unless the filter is of
  * scalebloom_open(), or #SCALEBLOOM_EIO. The file is then at its last synced state, unless the

@@ -1,8 +1,8 @@
 lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
 lib_cflags = $(AM_CFLAGS) -fvisibility=hidden -fopenmp-simd $(scalar_pairs)
 
-# All but the kernels, which the tests link a second time, emulated.
-noinst_LTLIBRARIES = lib/libcore.la
+# The kernels and the limits stand apart, since some tests link others in their place.
+noinst_LTLIBRARIES = lib/libcore.la lib/libkernels.la
 lib_libcore_la_CPPFLAGS = $(lib_cppflags)
 lib_libcore_la_CFLAGS = $(lib_cflags)
 lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
@@ -61,6 +61,11 @@ lib_libcore_la_SOURCES = \
 	lib/core/settings.c lib/core/settings.h \
 	lib/core/stored.c lib/core/stored.h \
 	lib/core/struct_size.c lib/core/struct_size.h \
+	lib/entries/clock.h \
+	lib/entries/combine.c lib/entries/combine.h \
+	lib/entries/entry.h \
+	lib/entries/slice.c lib/entries/slice.h \
+	lib/entries/stream.c lib/entries/stream.h \
 	lib/format/bloomj.c \
 	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/dstl.c \
@@ -78,28 +83,26 @@ lib_libcore_la_SOURCES = \
 	lib/io/sink.h \
 	lib/io/source.c lib/io/source.h \
 	lib/io/turn.c lib/io/turn.h \
+	lib/table/build.c lib/table/build.h \
 	lib/table/calls.c lib/table/calls.h \
-	lib/table/clock.h \
-	lib/table/combine.h \
 	lib/table/double.c \
-	lib/table/entry.c lib/table/entry.h \
-	lib/table/gather.c lib/table/gather.h \
 	lib/table/geometry.c lib/table/geometry.h \
 	lib/table/home.c lib/table/home.h \
-	lib/table/intersect.c \
 	lib/table/key.c lib/table/key.h \
 	lib/table/kind.c \
 	lib/table/measure.c lib/table/measure.h \
+	lib/table/merge.c lib/table/merge.h \
 	lib/table/native.h \
 	lib/table/native_read.c \
 	lib/table/native_write.c \
 	lib/table/part.c lib/table/part.h \
 	lib/table/rebuild.h \
 	lib/table/resize.c lib/table/resize.h \
+	lib/table/sharing.c lib/table/sharing.h \
 	lib/table/spill.c lib/table/spill.h \
 	lib/table/sweep.c \
 	lib/table/table.c lib/table/table.h \
-	lib/table/union.c \
+	lib/table/transfer.c lib/table/transfer.h \
 	lib/table/widen.c
 
 kernel_sources = \
@@ -112,17 +115,23 @@ kernel_sources = \
 	lib/chain/kernel/one_key.h \
 	lib/chain/kernel/portable.c \
 	lib/table/kernel/avx2.c \
+	lib/table/kernel/deal.h \
 	lib/table/kernel/kernel.h \
 	lib/table/kernel/many_keys.h \
 	lib/table/kernel/neon.c \
 	lib/table/kernel/one_key.h \
-	lib/table/kernel/portable.c
+	lib/table/kernel/portable.c \
+	lib/table/kernel/shuffles.h
+
+lib_libkernels_la_SOURCES = $(kernel_sources)
+lib_libkernels_la_CPPFLAGS = $(lib_cppflags)
+lib_libkernels_la_CFLAGS = $(lib_cflags)
 
 lib_LTLIBRARIES = libscalebloom.la
-libscalebloom_la_SOURCES = $(kernel_sources)
+libscalebloom_la_SOURCES = lib/base/limits.c lib/base/limits.h
 libscalebloom_la_CPPFLAGS = $(lib_cppflags)
 libscalebloom_la_CFLAGS = $(lib_cflags)
-libscalebloom_la_LIBADD = lib/libcore.la
+libscalebloom_la_LIBADD = lib/libcore.la lib/libkernels.la
 libscalebloom_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/libscalebloom.map
 EXTRA_libscalebloom_la_DEPENDENCIES = lib/libscalebloom.map

@@ -4,7 +4,8 @@ test_programs =
 LOG_COMPILER = $(EMULATOR)
 AM_TESTS_ENVIRONMENT = \
 	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)';
-EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/oracle.py tests/run-page tests/vectors
+EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/oracle.py tests/released \
+	tests/run-page tests/vectors
 
 installcheck-local:
 	CC='$(CC)' PATH="$(bindir):$$PATH" PKG_CONFIG_PATH="$(pkgconfigdir):$$PKG_CONFIG_PATH" \
@@ -20,6 +21,7 @@ test_programs += \
 	tests/test_dedup \
 	tests/test_docs \
 	tests/test_filter \
+	tests/test_folder \
 	tests/test_forgetting \
 	tests/test_golden \
 	tests/test_hashing \
@@ -29,6 +31,7 @@ test_programs += \
 	tests/test_keys \
 	tests/test_porting \
 	tests/test_memory \
+	tests/test_released \
 	tests/test_save \
 	tests/test_sequences \
 	tests/test_settings \
@@ -47,6 +50,7 @@ LDADD = tests/libsupport.la libscalebloom.la $(CHECK_LIBS) -lm
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = \
 	tests/files.c tests/files.h \
+	tests/invariants.c tests/invariants.h \
 	tests/reseal.c tests/reseal.h \
 	tests/runner.c \
 	tests/shell.c tests/shell.h \
@@ -74,20 +78,35 @@ tests/bin/scalebloom: Makefile
 	done
 CLEANFILES += tests/bin/*
 
-# It needs the permutation of digests, to choose where they land.
+# These need the permutation of digests, to choose where they land.
 tests_test_table_CPPFLAGS = $(lib_cppflags)
+tests_test_table_union_CPPFLAGS = $(lib_cppflags)
 
 check_PROGRAMS += tests/test_large
 check-large: tests/test_large$(EXEEXT)
 	tests/test_large
 
-tests_test_solver_SOURCES = tests/test_solver.c $(kernel_sources)
+tests_test_solver_SOURCES = tests/test_solver.c lib/base/limits.c
 tests_test_solver_CPPFLAGS = $(lib_cppflags)
-tests_test_solver_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
+tests_test_solver_LDADD = $(whole_library)
+
+# These run a second time on a library whose limits are tiny.
+test_programs += tests/test_tiny_model tests/test_tiny_threads
+whole_library = tests/libsupport.la tests/libwhole.la $(CHECK_LIBS)
+check_LTLIBRARIES += tests/libwhole.la
+tests_libwhole_la_SOURCES =
+tests_libwhole_la_LIBADD = lib/libcore.la lib/libkernels.la
+tests_test_tiny_model_SOURCES = tests/test_table_model.c tests/tiny_limits.c
+tests_test_tiny_model_CPPFLAGS = $(lib_cppflags) -DTINY_LIMITS
+tests_test_tiny_model_LDADD = $(whole_library)
+tests_test_tiny_threads_SOURCES = tests/test_threads.c tests/tiny_limits.c
+tests_test_tiny_threads_CPPFLAGS = $(lib_cppflags) -DTINY_LIMITS
+tests_test_tiny_threads_LDADD = $(whole_library)
 
 if HAVE_SIMDE
 test_programs += tests/test_emulated_kernels
-tests_test_emulated_kernels_SOURCES = tests/test_kernels.c tests/emulated_cpu.h $(kernel_sources)
+tests_test_emulated_kernels_SOURCES = tests/test_kernels.c tests/emulated_cpu.h $(kernel_sources) \
+	lib/base/limits.c
 tests_test_emulated_kernels_CPPFLAGS = $(lib_cppflags) -I$(top_srcdir)/tests -DSBF_UNROLL_GROUP= \
 	-DSBF_CPU_EMULATED='"emulated_cpu.h"'
 tests_test_emulated_kernels_CFLAGS = $(AM_CFLAGS) -Wno-psabi

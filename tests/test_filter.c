@@ -220,3 +220,40 @@ TEST(null_is_an_error_not_a_crash)
     ck_assert_int_eq(scalebloom_get_info(NULL, NULL), SCALEBLOOM_EINVAL);
     ck_assert_int_eq(scalebloom_get_stage_info(NULL, 0, NULL), SCALEBLOOM_EINVAL);
 }
+
+TEST_LOOP(distinct_keys_each_count_and_their_repeats_cost_room_but_not_the_rate,
+          2 * GROWING_SCHEMES)
+{
+    const uint32_t flags = SCALEBLOOM_DISTINCT_KEYS | (_i % 2 ? SCALEBLOOM_CONCURRENT : 0);
+    const scalebloom_options *options = OPTIONS(.scheme = (uint32_t)_i / 2 + 1, .flags = flags);
+    scalebloom *batched = growing(1000, 0.01, options), *singly = copy_of(batched);
+    size_t told_new = 0;
+    for (uint64_t round = 0; round < 3; round++) {
+        add_range(batched, 10000 * round, 30000);
+        for (uint64_t key = 10000 * round; key < 10000 * round + 30000; key++)
+            told_new += add_number(singly, key) == 1;
+    }
+    ck_assert(told_new == 90000 && scalebloom_count(batched) == 90000);
+    ck_assert(scalebloom_equals(batched, singly) && scalebloom_rate(batched) <= 0.01);
+    assert_holds(batched, 0, 50000);
+    assert_rate_holds(batched, 0.01, 300000);
+    free_all(batched, singly);
+}
+
+TEST(a_batch_of_distinct_keys_stops_at_a_bad_key_and_at_the_limit)
+{
+    scalebloom *filter =
+        growing(10, 0.01, OPTIONS(.flags = SCALEBLOOM_DISTINCT_KEYS, .max_bytes = 2000));
+    static scalebloom_key keys[3000];
+    static bool is_new[LENGTH(keys)];
+    size_t done = 0;
+    keys[77].size = 1;
+    ck_assert_int_eq(scalebloom_add_many(filter, keys, LENGTH(keys), is_new, &done),
+                     SCALEBLOOM_EINVAL);
+    ck_assert(done == 77 && scalebloom_count(filter) == 77 && is_new[76]);
+    keys[77].size = 0;
+    ck_assert_int_eq(scalebloom_add_many(filter, keys, LENGTH(keys), is_new, &done),
+                     SCALEBLOOM_ELIMIT);
+    ck_assert(done > 0 && scalebloom_count(filter) == 77 + done);
+    scalebloom_free(filter);
+}

@@ -1,5 +1,5 @@
 /* Removing keys, and windows. */
-#include "files.h"
+#include "invariants.h"
 
 #include <endian.h>
 
@@ -256,4 +256,96 @@ TEST(a_full_window_drops_what_has_expired_and_forgets_nothing_early)
     }
     ck_assert(refused > 10000 && lost == 0 && late > 20 && info_of(filter).bytes <= 30000);
     scalebloom_free(filter);
+}
+
+TEST_LOOP(a_window_that_is_sized_as_the_header_says_takes_keys_that_recur, 6)
+{
+    const uint64_t keys = 82000 + 17000 * (uint64_t)(_i / 2);
+    const double epsilon = _i % 2 ? 1e-9 : 0.01;
+    scalebloom_options options = *OPTIONS(.window = 64);
+    uint64_t bytes = 0;
+    assert_ok(scalebloom_estimate_bytes(&bytes, keys * 14 / 10, 100, epsilon, &options, &error));
+    options.max_bytes = (size_t)bytes;
+    scalebloom *filter = growing(100, epsilon, &options);
+    for (uint64_t now = 0; now < 400; now++)
+        add_range(at_time(filter, now), now % 20 * (keys / 20), keys / 20);
+    assert_holds(filter, 0, keys);
+    ck_assert_uint_le(scalebloom_count(filter), keys * 115 / 100);
+    scalebloom_free(filter);
+}
+
+TEST_LOOP(a_window_of_several_parts_is_read_back_after_one_has_shrunk, 2)
+{
+    scalebloom *filter = growing(1000, 0.01, OPTIONS(.window = 60, .seed = (uint64_t)_i));
+    add_range(at_time(add_range(at_time(filter, 0), 0, 3600000), 50), 3600000, 1000);
+    ck_assert_uint_eq(assert_table_sound(at_time(filter, 100)), 2);
+    scalebloom_free(filter);
+}
+
+/* The first keys' entries run out of bits, and are then copied to several homes. */
+TEST(a_table_from_which_every_key_was_removed_is_empty)
+{
+    scalebloom *filter = add_range(removable(1, 0.01), 0, 1000000);
+    remove_range(filter, 0, 1000000);
+    ck_assert(scalebloom_rate(filter) == 0 && hits_in_range(filter, 0, 1000000) == 0);
+    assert_table_sound(add_range(filter, 0, 1000));
+    scalebloom_free(filter);
+}
+
+TEST_LOOP(an_intersection_keeps_the_lesser_number_of_copies, 4)
+{
+    scalebloom *few = add_range(removable(1, 1e-9), 0, 100);
+    scalebloom *many = removable(_i / 2 ? 1 : 5000, 1e-9);
+    for (int copy = 0; copy < 7; copy++)
+        add_range(many, 0, 100);
+    add_range(few, 0, 100);
+    assert_ok(scalebloom_intersect(&out, _i % 2 ? few : many, _i % 2 ? many : few, &error));
+    ck_assert_uint_eq(scalebloom_count(out), 200);
+    remove_range(out, 0, 100);
+    remove_range(out, 0, 50);
+    ck_assert_uint_eq(hits_in_range(out, 0, 100), 50);
+    free_all(few, many, out);
+}
+
+TEST_LOOP(a_new_window_or_time_forgets_no_key_early_and_each_in_time, 12)
+{
+    const uint64_t old = 80, then = 5003, windows[] = {0, 7, 33, 1000};
+    const uint64_t now = (const uint64_t[]){2, 4000, UINT64_MAX / 2}[_i / 4];
+    const uint64_t window = windows[_i % 4] ? windows[_i % 4] : old;
+    scalebloom *filter = windowed(old, 1e-9);
+    for (uint64_t age = 200; age--;)
+        add_number(at_time(filter, then - age), age);
+    assert_ok(scalebloom_set_window(filter, windows[_i % 4], now, &error));
+    ck_assert(info_of(filter).window == window && info_of(filter).time == now);
+    assert_table_sound(filter);
+    size_t early = 0, late = 0;
+    for (uint64_t passed = 0; passed < 1300; passed++) {
+        at_time(filter, now + passed);
+        for (uint64_t age = 0; age < 200; age++) {
+            /* No key can have been added before the time 0. */
+            uint64_t shown = age < now ? age : now, grace = old / 8 + (window + 7) / 8;
+            early += age <= old && age + passed <= window && !has_number(filter, age);
+            late +=
+                (age > old + old / 8 || shown + passed > window + grace) && has_number(filter, age);
+        }
+    }
+    ck_assert(early == 0 && late == 0);
+    scalebloom_free(filter);
+}
+
+TEST(only_a_window_takes_a_new_one_and_a_file_keeps_it)
+{
+    enter_scratch();
+    scalebloom *plain = table(1, 0.1), *filter = NULL;
+    assert_fails(scalebloom_set_window(plain, 5, 5, &error), SCALEBLOOM_ENOTSUP,
+                 "without a window");
+    assert_fails(scalebloom_set_window(NULL, 5, 5, &error), SCALEBLOOM_EINVAL, "NULL");
+    assert_ok(scalebloom_open(&filter, "f", 10, 1e-6, OPTIONS(.window = 60), &error));
+    assert_ok(scalebloom_sync(add_range(at_time(filter, 1700000000000), 0, 50), &error));
+    assert_ok(scalebloom_set_window(filter, 90, 1700000000, &error));
+    assert_ok(scalebloom_sync(add_range(filter, 50, 5), &error));
+    ck_assert(scalebloom_equals(out = loaded("f", 0), filter));
+    assert_holds(at_time(out, 1700000090), 0, 55);
+    ck_assert_uint_eq(hits_in_range(at_time(out, 1700000103), 0, 55), 0);
+    free_all(plain, filter, out);
 }

@@ -1,5 +1,6 @@
 /* The files in golden/ pin the native format, the hashing, the sizing and the bit positions, on
- * every CPU. Users' files depend on all four, so a golden file is never changed. */
+ * every CPU. Users' files depend on all four, so a chain's golden file is never changed. Where a
+ * table puts an entry may change; what a release wrote then moves to released/. */
 #include "files.h"
 
 static const struct {

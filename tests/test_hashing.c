@@ -150,3 +150,27 @@ TEST(filters_that_hash_alike_share_digests)
     ck_assert(scalebloom_has(b, "key", 3));
     free_all(a, b, other_seed, other_hash);
 }
+
+TEST(a_hasher_without_a_function_is_xxh3_under_its_name)
+{
+    scalebloom_hasher named = {.size = sizeof named, .name = "xxh3-128 trim"},
+                      any = {.size = sizeof any};
+    scalebloom *singly = growing(10, 1e-9, OPTIONS(.hasher = &named, .seed = 5));
+    scalebloom *batched = copy_of(singly), *read = NULL;
+    static char text[600];
+    static scalebloom_key keys[LENGTH(text)];
+    for (size_t size = 0; size < LENGTH(text); size++) {
+        keys[size] = (scalebloom_key){size ? text : NULL, size};
+        ck_assert_int_eq(scalebloom_add(singly, text, size), 1);
+    }
+    assert_ok(scalebloom_add_many(batched, keys, LENGTH(keys), NULL, NULL));
+    ck_assert(scalebloom_equals(singly, batched));
+    static unsigned char bytes[1 << 16];
+    size_t size = 0;
+    assert_ok(scalebloom_to_bytes(singly, 0, bytes, sizeof bytes, &size, &error));
+    assert_ok(scalebloom_from_bytes(&read, bytes, size, 0, OPTIONS(.hasher = &any), &error));
+    ck_assert_str_eq(info_of(read).hash_name, named.name);
+    ck_assert(scalebloom_has_many(read, keys, LENGTH(keys), NULL) == LENGTH(keys) &&
+              !scalebloom_has(read, "x", 1));
+    free_all(singly, batched, read);
+}

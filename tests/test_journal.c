@@ -320,3 +320,50 @@ TEST(a_sync_leaves_other_hard_links_as_they_were)
     ck_assert(scalebloom_equals(f, first) && scalebloom_equals(g, second));
     free_all(first, second, f, g);
 }
+
+TEST_LOOP(a_file_whose_epsilon_a_merge_has_raised_opens_as_it_was_made, WORKLOADS)
+{
+    enter_scratch();
+    scalebloom *filter = workload_open(_i, "f"), *other = workload_twin(_i);
+    add_range(filter, 0, 900);
+    add_range(other, 900, 900);
+    for (int round = 0; round < 3; round++) {
+        assert_ok(round == 1 ? scalebloom_clear(filter)
+                             : scalebloom_merge(filter, other, 1.95e-4, &error));
+        assert_ok(scalebloom_sync(filter, &error));
+        scalebloom_free(filter);
+        filter = workload_open(_i, "f");
+        ck_assert(scalebloom_epsilon(filter) == 1.95e-4);
+    }
+    assert_ok(scalebloom_save(other, "g", 0, &error));
+    assert_fails(scalebloom_open(&out, "g", 150, 1e-6, NULL, &error), SCALEBLOOM_EMISMATCH,
+                 "epsilon differs");
+    free_all(filter, other);
+}
+
+TEST_LOOP(mapping_a_file_with_a_journal_takes_no_memory_for_its_bits, WORKLOADS)
+{
+    enter_scratch();
+    scalebloom *filter = workload_open(_i, "f");
+    assert_ok(scalebloom_sync(add_range(filter, 0, 300000), &error));
+    assert_ok(scalebloom_sync(add_range(filter, 300000, 100), &error));
+    struct ledger ledger;
+    const scalebloom_options *options =
+        OPTIONS(.allocator = ledger_open(&ledger), .flags = _i % 2 ? SCALEBLOOM_NO_VERIFY : 0);
+    assert_ok(scalebloom_map(&out, "f", options, &error));
+    ck_assert(info_of(out).journal_bytes > 0 && scalebloom_equals(out, filter));
+    ck_assert(ledger.peak_bytes < size_of("f") / 10 && info_of(out).bytes == ledger.live_bytes);
+    scalebloom *copy = copy_of(out);
+    ck_assert(scalebloom_equals(copy, filter));
+    free_all(out, copy);
+
+    /* Here the journals make it grow. */
+    for (uint64_t keys = 300100; keys < 700000; keys += 20000) {
+        assert_ok(scalebloom_sync(add_range(filter, keys, 20000), &error));
+        assert_ok(scalebloom_map(&out, "f", options, &error));
+        ck_assert(scalebloom_equals(out, filter) && info_of(out).bytes == ledger.live_bytes);
+        scalebloom_free(out);
+    }
+    ck_assert_uint_eq(ledger.live_bytes, 0);
+    scalebloom_free(filter);
+}

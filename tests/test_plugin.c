@@ -71,7 +71,8 @@ TEST(a_thousand_loadings_leak_nothing_and_leave_the_library_unmapped)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/.libs/libscalebloom.so.1", getenv("BUILD_DIR"));
-    const scalebloom_allocator allocator = {sizeof allocator, lend, take_back, NULL};
+    const scalebloom_allocator allocator = {
+        .size = sizeof allocator, .allocate = lend, .release = take_back};
     pthread_t threads[THREADS];
     ck_assert_int_eq(pthread_barrier_init(&turn, NULL, THREADS + 1), 0);
     for (int i = 0; i < THREADS; i++)

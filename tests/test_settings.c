@@ -255,8 +255,8 @@ TEST(a_bad_hasher_or_allocator_is_refused)
         hasher.bits = cases[i].bits;
         assert_refused(10, 0.01, OPTIONS(.hasher = &hasher), SCALEBLOOM_EINVAL, cases[i].words);
     }
-    hasher.hash = NULL;
-    assert_refused(10, 0.01, OPTIONS(.hasher = &hasher), SCALEBLOOM_EINVAL, "hasher.hash is NULL");
+    hasher = (scalebloom_hasher){.size = sizeof hasher};
+    assert_refused(10, 0.01, OPTIONS(.hasher = &hasher), SCALEBLOOM_EINVAL, "hasher.name is NULL");
 
     struct ledger ledger;
     const scalebloom_allocator *allocator = ledger_open(&ledger);

@@ -91,7 +91,7 @@ TEST_LOOP(a_full_table_drops_no_key_and_a_refused_add_changes_no_byte, 2)
 
 static scalebloom_digest digest_that_becomes(uint64_t high, uint64_t low)
 {
-    return sbf_digest_gather((scalebloom_digest){low, high}, 0);
+    return sbf_digest_unspread((scalebloom_digest){low, high}, 0);
 }
 
 TEST(keys_that_crowd_one_bucket_are_held_or_refused_by_name)

@@ -1,13 +1,13 @@
 /* Plain, removable and windowed tables against an exact model, through random adds, removes, jumps
- * of time, unions, intersections, copies and files. */
-#include "files.h"
+ * of time, unions, intersections, copies and files. It also runs with tiny limits. */
+#include "invariants.h"
 
 #include <endian.h>
 
 enum {
     FILTERS = 3,
     UNIVERSE = 12000,
-    STEPS = 90,
+    STEPS = 100,
     SEEDS = 54
 };
 
@@ -26,9 +26,10 @@ struct model {
 
 static struct model models[FILTERS];
 static enum mode mode;
-static uint64_t window, random_state;
+static uint64_t window, grace, random_state;
 static uint64_t keys_gone, found_though_gone;
 static double allowed_though_gone;
+static size_t most_parts;
 
 static uint64_t below(uint64_t limit)
 {
@@ -48,7 +49,7 @@ static void check_model(const struct model *model)
         if (model->adds[key] && age <= window) {
             lost += !found[key] || (key % 16 == 0 && !has_number(model->filter, key));
             held++;
-        } else if (!model->adds[key] || age > window + (window + 7) / 8) {
+        } else if (!model->adds[key] || age > window + grace) {
             found_though_gone += found[key];
             gone++;
         }
@@ -56,6 +57,8 @@ static void check_model(const struct model *model)
     keys_gone += gone;
     allowed_though_gone += (double)gone * scalebloom_epsilon(model->filter);
     ck_assert_uint_eq(lost, 0);
+    size_t parts = assert_table_sound(model->filter);
+    most_parts = parts > most_parts ? parts : most_parts;
     ck_assert_uint_ge(scalebloom_count(model->filter), held * 9 / 10);
     ck_assert_double_le(scalebloom_rate(model->filter),
                         scalebloom_expected_rate(model->filter) * (1 + 1e-6) + 1e-18);
@@ -97,6 +100,21 @@ static void pass_time(struct model *model)
     assert_ok(scalebloom_set_time(model->filter, model->now));
 }
 
+static void combine_models(struct model *into, const struct model *from, bool intersecting)
+{
+    into->now = from->now > into->now ? from->now : into->now;
+    for (size_t key = 0; key < UNIVERSE; key++) {
+        bool later =
+            from->adds[key] && (!into->adds[key] || from->added_at[key] > into->added_at[key]);
+        if (later != intersecting)
+            into->added_at[key] = from->added_at[key];
+        if (!intersecting)
+            into->adds[key] += from->adds[key];
+        else if (from->adds[key] < into->adds[key])
+            into->adds[key] = from->adds[key];
+    }
+}
+
 static void combine(struct model *into, const struct model *from, bool intersecting)
 {
     scalebloom *result = NULL;
@@ -112,17 +130,65 @@ static void combine(struct model *into, const struct model *from, bool intersect
         scalebloom_free(into->filter);
         into->filter = result;
     }
-    into->now = from->now > into->now ? from->now : into->now;
-    for (size_t key = 0; key < UNIVERSE; key++) {
-        bool later =
-            from->adds[key] && (!into->adds[key] || from->added_at[key] > into->added_at[key]);
-        if (later != intersecting)
-            into->added_at[key] = from->added_at[key];
-        if (!intersecting)
-            into->adds[key] += from->adds[key];
-        else if (from->adds[key] < into->adds[key])
-            into->adds[key] = from->adds[key];
+    combine_models(into, from, intersecting);
+}
+
+/* All three, and the first once more, so that some keys are shared. */
+static void unite_all(struct model *into)
+{
+    static struct model all;
+    const scalebloom *filters[FILTERS + 1] = {into->filter};
+    double limit = scalebloom_epsilon(into->filter);
+    all = *into;
+    for (size_t i = 0; i < FILTERS; i++) {
+        limit += scalebloom_epsilon(filters[i + 1] = models[i].filter);
+        combine_models(&all, &models[i], false);
     }
+    if (limit > 0.3)
+        return;
+    assert_ok(scalebloom_union_many(&all.filter, filters, LENGTH(filters), limit, &error));
+    scalebloom_free(into->filter);
+    *into = all;
+}
+
+/* A few keys, which go into a larger table where it lies. */
+static void merge_few(struct model *into)
+{
+    static struct model few;
+    few = (struct model){copy_of(into->filter), into->now};
+    assert_ok(scalebloom_clear(few.filter));
+    for (uint64_t left = below(30); left; left--) {
+        uint64_t key = below(UNIVERSE);
+        add_number(few.filter, key);
+        few.adds[key]++;
+        few.added_at[key] = few.now;
+    }
+    if (window)
+        pass_time(&few);
+    combine(into, &few, false);
+    scalebloom_free(few.filter);
+}
+
+/* The filters go on being united, so all get the new window. */
+static void change_window(void)
+{
+    uint64_t longer_or_shorter = window / 2 + 1 + below(window);
+    for (struct model *model = models; model < models + FILTERS; model++) {
+        uint64_t now = 100000 + below(1000);
+        assert_ok(scalebloom_set_window(model->filter, longer_or_shorter, now, &error));
+        for (size_t key = 0; key < UNIVERSE; key++) {
+            uint64_t age = model->now - model->added_at[key];
+            /* One in its grace may or may not be held, and is given an age that says the same. */
+            if (age > window + grace)
+                model->adds[key] = 0;
+            if (age > window)
+                age = longer_or_shorter + 1;
+            model->added_at[key] = now - age;
+        }
+        model->now = now;
+    }
+    grace += longer_or_shorter + (longer_or_shorter + 7) / 8;
+    window = longer_or_shorter;
 }
 
 static void replace_with_copy(struct model *into, const struct model *from)
@@ -140,14 +206,19 @@ static void step(void)
 {
     struct model *model = &models[below(FILTERS)];
     const struct model *other = &models[below(FILTERS)];
-    uint64_t action = below(20);
-    if (action < 8 || (action < 15 && mode == PLAIN)) {
+    uint64_t action = below(24);
+    if (action == 23 && window) {
+        change_window();
+    } else if (action == 22) {
+        unite_all(model);
+    } else if (action >= 20) {
+        merge_few(model);
+    } else if (action < 8 || (action < 15 && mode == PLAIN)) {
         add_keys(model);
     } else if (action < 15) {
         (mode == REMOVABLE ? remove_keys : pass_time)(model);
     } else if (action < 18) {
-        /* A removable intersection may keep more adds of a key than either table had. */
-        combine(model, other, action == 17 && mode != REMOVABLE);
+        combine(model, other, action == 17);
     } else if (action < 19 || below(2)) {
         replace_with_copy(model, other);
     } else {
@@ -164,6 +235,7 @@ TEST_LOOP(no_key_is_missing_and_those_that_are_gone_stay_within_epsilon, SEEDS)
     random_state = (uint64_t)_i;
     mode = (enum mode)(_i % 3);
     window = mode == WINDOW ? windows[_i / 18] : 0;
+    grace = (window + 7) / 8;
     for (size_t i = 0; i < FILTERS; i++) {
         models[i] = (struct model){
             .filter = growing(below(2) ? 1 : 300, epsilons[_i / 3 % 6],
@@ -175,6 +247,9 @@ TEST_LOOP(no_key_is_missing_and_those_that_are_gone_stay_within_epsilon, SEEDS)
     for (int i = 0; i < STEPS; i++)
         step();
     ck_assert_uint_gt(keys_gone, UNIVERSE);
+#ifdef TINY_LIMITS
+    ck_assert_uint_ge(most_parts, 4);
+#endif
     ck_assert_double_le((double)found_though_gone, allowed_though_gone);
     for (size_t i = 0; i < FILTERS; i++)
         scalebloom_free(models[i].filter);

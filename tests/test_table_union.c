@@ -1,5 +1,6 @@
 /* Uniting and intersecting tables, and intersecting fixed filters. */
-#include "support.h"
+#include "core/digest.h"
+#include "invariants.h"
 
 enum {
     SHARDS = 64,
@@ -192,4 +193,85 @@ TEST(a_key_that_thousands_of_removable_shards_share_leaves_room_for_others)
         ck_assert_int_eq(remove_number(all, 0), 1);
     ck_assert(!has_number(all, 0) && scalebloom_count(all) == 200000);
     free_all(all, shard);
+}
+
+TEST_LOOP(many_shards_unite_at_once_within_epsilon, 2)
+{
+    scalebloom *shards[SHARDS];
+    for (uint64_t i = 0; i < SHARDS; i++)
+        shards[i] = add_range(
+            growing(1000, 0.01,
+                    OPTIONS(.scheme = _i ? SCALEBLOOM_SCHEME_TABLE : 0, .shards = SHARDS)),
+            2000 * i, 3000);
+    const scalebloom *const *all = (const scalebloom *const *)shards;
+    assert_ok(scalebloom_union_many(&out, all, SHARDS, 0, &error));
+    const uint64_t keys = 2000 * SHARDS + 1000;
+    ck_assert(scalebloom_epsilon(out) == 0.01 && scalebloom_count(out) >= keys * 99 / 100);
+    ck_assert(!_i || (scalebloom_count(out) <= keys && bits_a_key(out, keys) <= 27));
+    assert_holds(add_range(out, keys, keys), 0, 2 * keys);
+    assert_rate_holds(out, 0.01, PROBES);
+    scalebloom_free(out);
+    assert_ok(scalebloom_union_many(&out, all, 1, 0, &error));
+    ck_assert(scalebloom_equals(out, shards[0]));
+    scalebloom_free(out);
+    free_each(shards, SHARDS);
+}
+
+TEST_LOOP(a_refused_union_of_many_names_a_rate_that_does_for_all, 3)
+{
+    scalebloom *filters[9];
+    const scalebloom_options *options = OPTIONS(.scheme = _i ? SCALEBLOOM_SCHEME_TABLE : 0,
+                                                .flags = _i == 2 ? SCALEBLOOM_REMOVABLE : 0);
+    for (uint64_t i = 0; i < LENGTH(filters); i++)
+        filters[i] = add_range(growing(10, 0.001, options), 20000 * i, 20000);
+    const scalebloom *const *all = (const scalebloom *const *)filters;
+    assert_fails(scalebloom_union_many(&out, all, LENGTH(filters), 0, &error), SCALEBLOOM_ERATE,
+                 "needs a rate of ");
+    double needed = strtod(strstr(error.message, " of ") + 4, NULL);
+    assert_fails(scalebloom_union_many(&out, all, LENGTH(filters), needed * 0.97, &error),
+                 SCALEBLOOM_ERATE, "needs");
+    assert_ok(scalebloom_union_many(&out, all, LENGTH(filters), needed, &error));
+    assert_holds(out, 0, 20000 * LENGTH(filters));
+    free_all(out, filters[4]);
+    filters[4] =
+        growing(10, 0.001, OPTIONS(.scheme = options->scheme, .flags = options->flags, .seed = 1));
+    assert_fails(scalebloom_union_many(&out, all, LENGTH(filters), 1, &error), SCALEBLOOM_EMISMATCH,
+                 "filter 5: the seeds differ");
+    assert_fails(scalebloom_union_many(&out, all, 0, 0, &error), SCALEBLOOM_EINVAL, "no filters");
+    free_each(filters, LENGTH(filters));
+}
+
+TEST_LOOP(a_small_table_goes_in_where_the_large_one_lies_or_changes_nothing, 3)
+{
+    struct ledger ledger;
+    scalebloom_options options =
+        *TABLE(.window = _i == 2 ? 50 : 0, .flags = _i == 1 ? SCALEBLOOM_REMOVABLE : 0);
+    scalebloom *small = add_range(growing(10, 1e-6, &options), 299000, 5000);
+    options.allocator = ledger_open(&ledger);
+    scalebloom *large = add_range(growing(10, 1e-6, &options), 0, 300000), *before = copy_of(large);
+    size_t live = ledger.peak_bytes = ledger.live_bytes, failures = 0;
+    while (ledger_fail_in(&ledger, ++failures), scalebloom_merge(large, small, 2e-6, &error))
+        ck_assert(error.code == SCALEBLOOM_ENOMEM && ledger.live_bytes == live &&
+                  scalebloom_equals(large, before));
+    ledger_fail_in(&ledger, 0);
+    ck_assert(failures > 2 && ledger.peak_bytes < live + info_of(large).bytes / 2);
+    ck_assert_uint_eq(scalebloom_count(large), _i == 1 ? 305000 : 304000);
+    assert_holds(large, 0, 304000);
+    assert_table_sound(large);
+    free_all(small, large, before);
+}
+
+TEST(keys_that_crowd_one_range_are_united_in_order)
+{
+    scalebloom *a = table(1000, 1e-12), *b = copy_of(a);
+    for (uint64_t i = 0; i < 1500; i++) {
+        scalebloom_digest crowded = {sbf_avalanche(i), sbf_avalanche(i + 1) >> 20};
+        ck_assert_int_eq(scalebloom_add_digest(i < 1000 ? a : b, sbf_digest_unspread(crowded, 0)),
+                         1);
+        scalebloom_add_digest(i % 2 ? a : b, sbf_digest_unspread(crowded, 0));
+    }
+    assert_ok(scalebloom_union(&out, a, b, 2e-12, &error));
+    ck_assert_uint_eq(scalebloom_count(out), 1500);
+    assert_table_sound(out);
+    free_all(a, b, out);
 }

@@ -1,5 +1,5 @@
-/* One filter shared by threads. CI runs this under ThreadSanitizer too. */
-#include "files.h"
+/* One filter shared by threads. It also runs with tiny limits, and in CI under ThreadSanitizer. */
+#include "invariants.h"
 
 #include <endian.h>
 #include <pthread.h>
@@ -231,4 +231,151 @@ TEST(a_native_save_takes_its_counts_last)
     uint64_t held = hits_in_range(filter, 0, race.returned);
     ck_assert(held > 2100 && scalebloom_count(filter) >= held);
     free_all(filter, race.filter);
+}
+
+/* With tiny limits these keys make a table of many parts. Otherwise it is made with room for two.
+ */
+static scalebloom *shared_table(scalebloom_options options)
+{
+#ifdef TINY_LIMITS
+    const uint64_t n = 1;
+#else
+    const uint64_t n = 3600000;
+#endif
+    options.size = sizeof options;
+    options.scheme = SCALEBLOOM_SCHEME_TABLE;
+    options.flags |= SCALEBLOOM_CONCURRENT;
+    return growing(n, 1e-9, &options);
+}
+
+static scalebloom *unmoving;
+
+static void read_whole_table(uint64_t returned)
+{
+    static int turn;
+    scalebloom *result = NULL;
+    const scalebloom *all[] = {unmoving, race.filter, race.filter};
+    if (turn++ % 3 == 0)
+        assert_ok(scalebloom_copy(&result, race.filter, &error));
+    else if (turn % 3 == 0)
+        assert_ok(scalebloom_union_many(&result, all, LENGTH(all), 0.5, &error));
+    else
+        assert_ok(scalebloom_intersect(&result, race.filter, race.filter, &error));
+    assert_holds(race.filter, 0, returned);
+    assert_holds(result, 0, returned);
+    assert_table_sound(result);
+    scalebloom_free(result);
+}
+
+TEST_LOOP(a_table_of_several_parts_is_read_whole_beside_adds, 3)
+{
+    scalebloom_options options = {.window = _i == 1 ? 100 : 0,
+                                  .flags = _i == 2 ? SCALEBLOOM_REMOVABLE : 0};
+    unmoving = shared_table(options);
+    scalebloom *filter = shared_table(options);
+    run_race(filter, read_whole_table);
+    ck_assert_uint_gt(assert_table_sound(filter), 1);
+    for (size_t key = 0; key < KEYS; key++)
+        race.faults += race.times_new[key] != 1;
+    ck_assert_int_eq(race.faults, 0);
+    free_all(filter, unmoving);
+}
+
+TEST(a_batch_on_a_shared_table_gives_the_bytes_of_single_calls)
+{
+    scalebloom *batched = shared_table((scalebloom_options){.flags = SCALEBLOOM_REMOVABLE});
+    scalebloom *singly = copy_of(batched);
+    add_range(batched, 0, 60000);
+    static scalebloom_key keys[60000];
+    static uint64_t numbers[LENGTH(keys)];
+    for (uint64_t key = 0; key < LENGTH(keys); key++) {
+        add_number(singly, key);
+        numbers[key] = htole64(key);
+        keys[key] = (scalebloom_key){&numbers[key], sizeof *numbers};
+    }
+    ck_assert(scalebloom_equals(batched, singly));
+    for (uint64_t end = 50000, first = 0; first < LENGTH(keys); first = end, end = LENGTH(keys)) {
+        assert_ok(scalebloom_remove_many(batched, keys + first, (size_t)(end - first), NULL, NULL));
+        for (uint64_t key = first; key < end; key++)
+            remove_number(singly, key);
+        ck_assert(scalebloom_equals(batched, singly));
+    }
+    ck_assert(scalebloom_rate(batched) == 0);
+    free_all(batched, singly);
+}
+
+static atomic_uint allocations;
+
+static void *allocate_but_now_and_then(void *context, size_t size, size_t alignment)
+{
+    (void)context;
+    return allocations && ++allocations * 0x9e3779b1U >> 28 == 0 ? NULL
+                                                                 : aligned_alloc(alignment, size);
+}
+
+static void release_block(void *context, void *block, size_t size)
+{
+    (void)context, (void)size;
+    free(block);
+}
+
+/* Each thread has keys of its own, so each must be told new exactly once. */
+static void *add_despite_failures(void *index)
+{
+    uint64_t keys[3 * BATCH], first = (uint64_t) * (int *)index * 4 * KEYS;
+    bool is_new[LENGTH(keys)];
+    for (uint64_t at = first; at < first + 4 * KEYS - LENGTH(keys);) {
+        for (size_t i = 0; i < LENGTH(keys); i++)
+            keys[i] = htole64(at + i);
+        size_t done = 0;
+        int status = scalebloom_add_array(race.filter, keys, 8, LENGTH(keys), is_new, &done);
+        race.returned += status != 0;
+        race.faults += (status && status != SCALEBLOOM_ENOMEM) || memchr(is_new, false, done) ||
+                       scalebloom_has_array(race.filter, keys, 8, LENGTH(keys), NULL) != done;
+        at += done;
+    }
+    return NULL;
+}
+
+TEST(a_batch_that_fails_beside_others_has_added_no_key_after_the_last_done)
+{
+    const scalebloom_allocator allocator = {
+        .size = sizeof allocator, .allocate = allocate_but_now_and_then, .release = release_block};
+    race.filter = growing(1, 1e-12, TABLE(.flags = SCALEBLOOM_CONCURRENT, .allocator = &allocator));
+    allocations = 1;
+    pthread_t threads[THREADS];
+    int indexes[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        indexes[i] = i;
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, add_despite_failures, &indexes[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    allocations = 0;
+    ck_assert(race.faults == 0 && race.returned > 2);
+    assert_table_sound(race.filter);
+    scalebloom_free(race.filter);
+}
+
+static void *look_up_often(void *unused)
+{
+    pthread_barrier_wait(&race.start);
+    for (uint64_t key = 0; key < 500; key++)
+        race.faults += !has_number(race.filter, key);
+    return unused;
+}
+
+TEST(more_threads_than_a_table_has_seats_for_find_every_key)
+{
+    pthread_t threads[70];
+    race.filter = add_range(growing(1, 1e-9, TABLE(.flags = SCALEBLOOM_CONCURRENT)), 0, 500);
+    ck_assert_int_eq(pthread_barrier_init(&race.start, NULL, LENGTH(threads) + 1), 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, look_up_often, NULL), 0);
+    pthread_barrier_wait(&race.start);
+    add_range(race.filter, 500, 20000);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+    ck_assert_int_eq(race.faults, 0);
+    scalebloom_free(race.filter);
 }

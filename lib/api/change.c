@@ -1,5 +1,6 @@
 #include "api/change.h"
 
+#include "base/error.h"
 #include "format/live_file.h"
 
 int sbf_check_change(const scalebloom *filter, enum sbf_change change)
@@ -12,17 +13,14 @@ int sbf_check_change(const scalebloom *filter, enum sbf_change change)
 
 int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *run, bool *changed)
 {
-    const struct sbf_kind *kind = sbf_kind_of(filter);
-    int (*apply)(scalebloom *, struct sbf_run *, bool *) =
-        change == SBF_ADD ? kind->add_run : kind->remove_run;
     if (!filter->file)
-        return apply(filter, run, changed);
+        return sbf_apply_change(filter, change, run, changed);
     /* The caller's hasher never runs under a lock. */
     if (filter->lock)
         sbf_run_hash(run, SBF_RUN);
     sbf_lock(sbf_live_recording(filter));
-    int status = apply(filter, run, changed);
-    sbf_live_record_run(filter, change, run, changed);
+    int status = sbf_apply_change(filter, change, run, changed);
+    sbf_live_record_run(filter, change, run, changed, status);
     sbf_unlock(sbf_live_recording(filter));
     return status;
 }
@@ -49,4 +47,18 @@ int scalebloom_set_time(scalebloom *filter, uint64_t now)
         sbf_live_record_time(filter, now);
     sbf_unlock(sbf_live_recording(filter));
     return 0;
+}
+
+int scalebloom_set_window(scalebloom *filter, uint64_t window, uint64_t now,
+                          scalebloom_error *error)
+{
+    int status = sbf_filter_check_writable(filter, error);
+    if (status)
+        return status;
+    if (!filter->settings.window)
+        return SBF_FAIL(error, SCALEBLOOM_ENOTSUP,
+                        "the filter was made without a window, so its keys have no ages");
+    return sbf_live_record_whole(
+        filter, sbf_kind_of(filter)->set_window(filter, window ? window : filter->settings.window,
+                                                now, error));
 }

@@ -7,7 +7,7 @@
 /* Fails unless the filter is there and can take such a change. */
 int sbf_check_change(const scalebloom *filter, enum sbf_change change);
 
-/* As the kind's add_run or remove_run. */
+/* As sbf_apply_change. */
 int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *run, bool *changed);
 
 /* Checks the filter too, and returns as scalebloom_add or scalebloom_remove does. */

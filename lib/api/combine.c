@@ -1,49 +1,66 @@
-/* The calls that make one filter of two. */
+/* The calls that make one filter of several. */
+#include "format/live_file.h"
 #include "format/native.h"
 
 #include <math.h>
 
 static int match(const scalebloom *a, const scalebloom *b, scalebloom_error *error)
 {
-    int status = sbf_settings_match_kind(&a->settings, &b->settings, error);
+    bool have_entries = sbf_kind_of(a)->entries && sbf_kind_of(b)->entries;
+    int status = have_entries ? sbf_settings_match_forgetting(&a->settings, &b->settings, error)
+                              : sbf_settings_match_kind(&a->settings, &b->settings, error);
     return status ? status : sbf_hash_check_alike(&a->hash, &b->hash, error);
 }
 
-static int check_inputs(const scalebloom *a, const scalebloom *b, scalebloom_error *error)
+static int check_inputs(const scalebloom *const *filters, size_t count, scalebloom_error *error)
 {
-    int status = a && b ? match(a, b, error) : SBF_FAIL_NULL(error, "a filter");
-    if (!status)
-        status = sbf_native_verify(a, error);
-    return status ? status : sbf_native_verify(b, error);
+    if (!filters || !count)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "there are no filters");
+    int status = 0;
+    for (size_t i = 0; !status && i < count; i++) {
+        status =
+            filters[i] ? match(filters[0], filters[i], error) : SBF_FAIL_NULL(error, "a filter");
+        if (!status)
+            status = sbf_native_verify(filters[i], error);
+        if (status && count > 2)
+            sbf_error_about_input(error, status, i);
+    }
+    return status;
 }
 
-/* Also replaces a `*limit` of 0 with the larger epsilon. */
-static int check_union(const scalebloom *a, const scalebloom *b, double *limit,
+/* Also replaces a `*limit` of 0 with the largest epsilon. */
+static int check_union(const scalebloom *const *filters, size_t count, double *limit,
                        scalebloom_error *error)
 {
-    int status = check_inputs(a, b, error);
+    int status = check_inputs(filters, count, error);
     if (status)
         return status;
-    if (!(*limit >= 0 && *limit <= fmax(1, a->settings.epsilon + b->settings.epsilon)))
+    double sum = 0, largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += filters[i]->settings.epsilon;
+        largest = fmax(largest, filters[i]->settings.epsilon);
+    }
+    if (!(*limit >= 0 && *limit <= fmax(1, sum)))
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "max_rate is %.15g; it takes 0 to 1", *limit);
     if (*limit == 0)
-        *limit = fmax(a->settings.epsilon, b->settings.epsilon);
+        *limit = largest;
     return 0;
+}
+
+int scalebloom_union_many(scalebloom **out, const scalebloom *const *filters, size_t count,
+                          double max_rate, scalebloom_error *error)
+{
+    if (!out)
+        return SBF_FAIL_NULL(error, "out");
+    *out = NULL;
+    int status = check_union(filters, count, &max_rate, error);
+    return status ? status : sbf_kind_of(filters[0])->unite(out, filters, count, max_rate, error);
 }
 
 int scalebloom_union(scalebloom **out, const scalebloom *a, const scalebloom *b, double max_rate,
                      scalebloom_error *error)
 {
-    if (!out)
-        return SBF_FAIL_NULL(error, "out");
-    *out = NULL;
-    int status = check_union(a, b, &max_rate, error);
-    if (status)
-        return status;
-    sbf_lock_pair(a->lock, b->lock);
-    status = sbf_kind_of(a)->unite(out, a, b, max_rate, error);
-    sbf_unlock_pair(a->lock, b->lock);
-    return status;
+    return scalebloom_union_many(out, (const scalebloom *[]){a, b}, 2, max_rate, error);
 }
 
 int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
@@ -51,38 +68,28 @@ int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
 {
     int status = sbf_filter_check_writable(into, error);
     if (!status)
-        status = check_union(into, from, &max_rate, error);
-    if (status)
-        return status;
-    sbf_lock_shared(from->lock);
-    status = sbf_kind_of(into)->merge(into, from, max_rate, error);
-    sbf_unlock_shared(from->lock);
-    into->outruns_journal |= !status;
-    return status;
+        status = check_union((const scalebloom *[]){into, from}, 2, &max_rate, error);
+    if (!status)
+        status = sbf_kind_of(into)->merge(into, from, max_rate, error);
+    return sbf_live_record_whole(into, status);
 }
 
 double scalebloom_union_rate(const scalebloom *a, const scalebloom *b)
 {
-    if (match(a, b, NULL) != 0)
-        return INFINITY;
-    sbf_lock_pair(a->lock, b->lock);
-    double rate = sbf_kind_of(a)->union_rate(a, b);
-    sbf_unlock_pair(a->lock, b->lock);
-    return rate;
+    return match(a, b, NULL) ? (double)INFINITY : sbf_kind_of(a)->union_rate(a, b);
 }
 
 int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_error *error)
 {
     int status = sbf_filter_check_writable(into, error);
     if (!status)
-        status = check_inputs(into, from, error);
-    if (status)
-        return status;
-    sbf_lock_shared(from->lock);
-    status = sbf_kind_of(into)->overlay(into, from, error);
-    sbf_unlock_shared(from->lock);
-    into->outruns_journal |= !status;
-    return status;
+        status = check_inputs((const scalebloom *[]){into, from}, 2, error);
+    if (!status)
+        status =
+            sbf_kind_require(sbf_kind_of(into), sbf_kind_of(into)->overlay, "be overlaid", error);
+    if (!status)
+        status = sbf_kind_of(into)->overlay(into, from, error);
+    return sbf_live_record_whole(into, status);
 }
 
 int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom *b,
@@ -91,11 +98,6 @@ int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom
     if (!out)
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
-    int status = check_inputs(a, b, error);
-    if (status)
-        return status;
-    sbf_lock_pair(a->lock, b->lock);
-    status = sbf_kind_of(a)->intersect(out, a, b, error);
-    sbf_unlock_pair(a->lock, b->lock);
-    return status;
+    int status = check_inputs((const scalebloom *[]){a, b}, 2, error);
+    return status ? status : sbf_kind_of(a)->intersect(out, a, b, error);
 }

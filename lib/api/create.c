@@ -56,22 +56,13 @@ int scalebloom_copy(scalebloom **out, const scalebloom *filter, scalebloom_error
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
     int status = filter ? sbf_native_verify(filter, error) : SBF_FAIL_NULL(error, "the filter");
-    if (status)
-        return status;
-    sbf_lock_shared(filter->lock);
-    status = sbf_filter_copy(out, filter, error);
-    sbf_unlock_shared(filter->lock);
-    return status;
+    return status ? status : sbf_filter_copy(out, filter, error);
 }
 
 int scalebloom_clear(scalebloom *filter)
 {
     int status = sbf_filter_check_writable(filter, NULL);
-    if (!status)
-        status = sbf_kind_of(filter)->clear(filter);
-    if (!status)
-        filter->outruns_journal = true;
-    return status;
+    return status ? status : sbf_live_record_whole(filter, sbf_kind_of(filter)->clear(filter));
 }
 
 void scalebloom_free(scalebloom *filter)
@@ -81,10 +72,9 @@ void scalebloom_free(scalebloom *filter)
     sbf_filter_free(filter);
 }
 
-int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uint64_t n, double epsilon,
-                              const scalebloom_options *options, scalebloom_error *error)
+static int estimate(uint64_t *bytes, uint64_t keys, struct sbf_request request,
+                    const scalebloom_options *options, scalebloom_error *error)
 {
-    struct sbf_request request = {SBF_GROWING, .n = n, .epsilon = epsilon};
     struct sbf_options ours;
     struct sbf_recipe recipe;
     int status = bytes ? sbf_options_read(&ours, options, error) : SBF_FAIL_NULL(error, "bytes");
@@ -92,4 +82,18 @@ int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uint64_t n, double
         status = sbf_make_recipe(&recipe, &request, &ours, error);
     return status ? status
                   : recipe.settings.scheme->kind->estimate_bytes(&recipe, keys, bytes, error);
+}
+
+int scalebloom_estimate_bytes(uint64_t *bytes, uint64_t keys, uint64_t n, double epsilon,
+                              const scalebloom_options *options, scalebloom_error *error)
+{
+    return estimate(bytes, keys, (struct sbf_request){SBF_GROWING, .n = n, .epsilon = epsilon},
+                    options, error);
+}
+
+int scalebloom_estimate_fixed_bytes(uint64_t *bytes, uint64_t n, double epsilon,
+                                    const scalebloom_options *options, scalebloom_error *error)
+{
+    return estimate(bytes, 0, (struct sbf_request){SBF_FIXED, .n = n, .epsilon = epsilon}, options,
+                    error);
 }

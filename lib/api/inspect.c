@@ -5,10 +5,7 @@
 
 static struct sbf_totals totals_of(const scalebloom *filter)
 {
-    sbf_lock_shared(filter->lock);
-    struct sbf_totals totals = sbf_kind_of(filter)->totals(filter);
-    sbf_unlock_shared(filter->lock);
-    return totals;
+    return sbf_kind_of(filter)->totals(filter);
 }
 
 uint64_t scalebloom_count(const scalebloom *filter)
@@ -59,10 +56,7 @@ double scalebloom_rate(const scalebloom *filter)
 
 double scalebloom_expected_rate(const scalebloom *filter)
 {
-    sbf_lock_shared(filter->lock);
-    double rate = sbf_kind_of(filter)->expected_rate(filter);
-    sbf_unlock_shared(filter->lock);
-    return rate;
+    return sbf_kind_of(filter)->expected_rate(filter);
 }
 
 bool scalebloom_compatible(const scalebloom *a, const scalebloom *b)
@@ -72,30 +66,23 @@ bool scalebloom_compatible(const scalebloom *a, const scalebloom *b)
 
 int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error)
 {
-    if (!filter)
-        return SBF_FAIL_NULL(error, "the filter");
-    sbf_lock_shared(filter->lock);
-    int status = sbf_kind_of(filter)->check_growth(filter, error);
-    sbf_unlock_shared(filter->lock);
-    return status;
+    return filter && sbf_kind_of(filter)->check_growth
+               ? sbf_kind_of(filter)->check_growth(filter, error)
+               : sbf_filter_check_writable(filter, error);
 }
 
 bool scalebloom_equals(const scalebloom *a, const scalebloom *b)
 {
-    if (sbf_settings_match(&a->settings, &b->settings, NULL) != 0 || !scalebloom_compatible(a, b))
-        return false;
-    sbf_lock_pair(a->lock, b->lock);
-    bool equal = sbf_kind_of(a)->same_contents(a, b);
-    sbf_unlock_pair(a->lock, b->lock);
-    return equal;
+    return sbf_settings_match(&a->settings, &b->settings, NULL) == 0 &&
+           scalebloom_compatible(a, b) && sbf_kind_of(a)->same_contents(a, b);
 }
 
 int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
 {
     if (!filter)
         return SCALEBLOOM_EINVAL;
+    struct sbf_totals totals = totals_of(filter);
     sbf_lock_shared(filter->lock);
-    struct sbf_totals totals = sbf_kind_of(filter)->totals(filter);
     uint64_t journal_bytes = filter->journal_bytes;
     sbf_unlock_shared(filter->lock);
     scalebloom_info ours = {
@@ -119,7 +106,19 @@ int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
 
 size_t scalebloom_stages(const scalebloom *filter)
 {
-    return sbf_kind_of(filter)->stage_count(filter);
+    return sbf_kind_of(filter)->stage_count ? sbf_kind_of(filter)->stage_count(filter) : 1;
+}
+
+static scalebloom_stage_info as_one_stage(const scalebloom *filter)
+{
+    struct sbf_totals totals = totals_of(filter);
+    return (scalebloom_stage_info){.bits = totals.bits,
+                                   .capacity = totals.capacity,
+                                   .count = totals.count,
+                                   .target = totals.target,
+                                   .fill = totals.fill,
+                                   .rate = scalebloom_rate(filter),
+                                   .shards = filter->settings.shards};
 }
 
 int scalebloom_get_stage_info(const scalebloom *filter, size_t index, scalebloom_stage_info *info)
@@ -127,6 +126,9 @@ int scalebloom_get_stage_info(const scalebloom *filter, size_t index, scalebloom
     if (!filter || index >= scalebloom_stages(filter))
         return SCALEBLOOM_EINVAL;
     scalebloom_stage_info ours;
-    sbf_kind_of(filter)->describe_stage(filter, index, &ours);
+    if (sbf_kind_of(filter)->describe_stage)
+        sbf_kind_of(filter)->describe_stage(filter, index, &ours);
+    else
+        ours = as_one_stage(filter);
     return sbf_struct_write(info, &ours, sizeof ours);
 }

@@ -22,6 +22,21 @@ const char *scalebloom_scheme_name(int scheme)
     return sbf_scheme_name(scheme);
 }
 
+int scalebloom_get_scheme_info(int scheme, scalebloom_scheme_info *info)
+{
+    const struct sbf_scheme *found = NULL;
+    int status = sbf_scheme_find(&found, (uint32_t)scheme, NULL);
+    if (status)
+        return status;
+    scalebloom_scheme_info ours = {
+        .kind = found->grows || !found->kind->create ? found->kind->name : "fixed",
+        .max_seed = found->hash->max_seed,
+        .format = found->format,
+        .grows = found->grows,
+    };
+    return sbf_struct_write(info, &ours, sizeof ours);
+}
+
 const char *scalebloom_kernel_name(int kernel)
 {
     return sbf_cpu_kernel_name(kernel);

@@ -21,6 +21,9 @@ static int match_request(const scalebloom *filter, uint64_t n, double epsilon,
     asked.flags |= given->flags & SBF_STORED_FLAGS;
     if (epsilon != 0)
         asked.epsilon = sbf_whole_epsilon(epsilon, stored->tightening, given->flags);
+    /* A file does not keep the epsilon that it had before a merge raised it. */
+    if (asked.epsilon < stored->epsilon && sbf_kind_of(filter)->was_united(filter))
+        asked.epsilon = stored->epsilon;
     int status = given->scheme ? sbf_scheme_find(&asked.scheme, given->scheme, error) : 0;
     if (!status && given->seed && given->seed != filter->hash.seed)
         return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the seeds differ: %" PRIu64 " and %" PRIu64,
@@ -37,7 +40,9 @@ static int open_filter(scalebloom **out, const char *path, uint64_t n, double ep
     if (status)
         return status;
     bool is_new = !filter;
-    if (!is_new)
+    if (!is_new && filter->read_only)
+        status = sbf_filter_check_writable(filter, error);
+    else if (!is_new)
         status = match_request(filter, n, epsilon, &options->given, error);
     else if (n == 0 || epsilon == 0)
         status = SBF_FAIL_SYSTEM(error, "open", ENOENT);

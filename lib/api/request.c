@@ -1,5 +1,6 @@
 #include "api/request.h"
 
+#include "base/error.h"
 #include "format/schemes.h"
 
 static uint32_t scheme_for(const struct sbf_request *request)
@@ -27,6 +28,8 @@ int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,
     };
     int status =
         request->form == SBF_SHAPED ? 0 : sbf_check_fraction("epsilon", request->epsilon, error);
+    if (!status && options->hasher.size && !options->hasher.name)
+        status = SBF_FAIL_NULL(error, "hasher.name");
     if (!status)
         status = sbf_scheme_find(&settings->scheme, scheme_for(request), error);
     if (!status)
@@ -43,6 +46,9 @@ int sbf_make_filter(scalebloom **out, struct sbf_request request, const struct s
     scalebloom *filter = NULL;
     struct sbf_recipe recipe;
     int status = sbf_make_recipe(&recipe, &request, options, error);
+    if (!status)
+        status = sbf_kind_require(recipe.settings.scheme->kind,
+                                  recipe.settings.scheme->kind->create, "be made empty", error);
     if (!status)
         status = sbf_filter_new(&filter, &recipe, error);
     if (!status)

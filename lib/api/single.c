@@ -10,6 +10,13 @@ SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
                                 : sbf_change_one(filter, SBF_ADD, digest);
 }
 
+SBF_INLINE int remove_one(scalebloom *filter, scalebloom_digest digest)
+{
+    bool is_usual = filter->remove && !filter->read_only && !filter->file;
+    return SBF_LIKELY(is_usual) ? filter->remove(filter, digest)
+                                : sbf_change_one(filter, SBF_REMOVE, digest);
+}
+
 __attribute__((flatten)) int scalebloom_add(scalebloom *filter, const void *key, size_t size)
 {
     if (!filter)
@@ -35,7 +42,7 @@ __attribute__((flatten)) int scalebloom_hash(const scalebloom *filter, const voi
     scalebloom_digest digest;
     int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
     if (!status)
-        *out = sbf_digest_gather(digest, filter->hash.seed);
+        *out = sbf_digest_unspread(digest, filter->hash.seed);
     return status;
 }
 
@@ -55,11 +62,11 @@ __attribute__((flatten)) int scalebloom_remove(scalebloom *filter, const void *k
         return SCALEBLOOM_EINVAL;
     scalebloom_digest digest;
     int status = sbf_hash_key_inline(&filter->hash, key, size, &digest);
-    return status ? status : sbf_change_one(filter, SBF_REMOVE, digest);
+    return status ? status : remove_one(filter, digest);
 }
 
 int scalebloom_remove_digest(scalebloom *filter, scalebloom_digest digest)
 {
-    return filter ? sbf_change_one(filter, SBF_REMOVE, sbf_digest_spread(digest, filter->hash.seed))
+    return filter ? remove_one(filter, sbf_digest_spread(digest, filter->hash.seed))
                   : SCALEBLOOM_EINVAL;
 }

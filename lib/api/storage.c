@@ -1,6 +1,7 @@
 /* The public calls that write and read filters: each joins a format to a sink or a source. */
 #include "base/error.h"
 #include "format/dispatch.h"
+#include "format/native.h"
 #include "io/file.h"
 #include "io/replace.h"
 
@@ -99,7 +100,7 @@ int scalebloom_view(scalebloom **out, const void *bytes, size_t size,
 {
     struct sbf_options ours;
     int status = begin_reading(out, !bytes && size ? "bytes" : NULL, &ours, options, error);
-    return status ? status : sbf_format_view(out, bytes, size, &ours, error);
+    return status ? status : sbf_format_view(out, bytes, size, false, &ours, error);
 }
 
 int scalebloom_read(scalebloom **out, int format, scalebloom_read_fn callback, void *context,
@@ -122,15 +123,22 @@ static int map_source(scalebloom **out, struct sbf_source *source, int format,
                       const struct sbf_options *options, scalebloom_error *error)
 {
     (void)format;
-    void *mapping = NULL;
-    int status = sbf_file_map(&mapping, source, error);
-    if (status)
-        return status;
-    status = sbf_format_view(out, mapping, (size_t)source->size, options, error);
-    if (!status && (*out)->borrowed)
-        (*out)->mapped = true;
-    else if (mapping)
-        munmap(mapping, (size_t)source->size);
+    void *mapping = NULL, *draft = NULL;
+    size_t size = (size_t)source->size;
+    int status = sbf_file_map(&mapping, source, false, error);
+    /* A journal's changes are made in a draft. The bytes as stored are still there to verify. */
+    if (!status && sbf_native_has_journal(mapping, size))
+        status = sbf_file_map(&draft, source, true, error);
+    if (!status)
+        status = sbf_format_view(out, draft ? draft : mapping, size, draft != NULL, options, error);
+    if (!status && (*out)->borrowed) {
+        (*out)->mapping = mapping;
+        return 0;
+    }
+    if (mapping)
+        munmap(mapping, size);
+    if (draft)
+        munmap(draft, size);
     return status;
 }
 

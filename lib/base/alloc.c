@@ -1,6 +1,3 @@
-/* For mremap. */
-#define _GNU_SOURCE 1
-
 #include "base/alloc.h"
 
 #include "base/error.h"
@@ -14,15 +11,23 @@ enum {
     /* From here up the default allocator maps fresh pages, which are zero without a pass. */
     MAP_FROM = 128 << 10,
     HUGE_PAGE = 2 << 20,
-    /* A multiple of every page size, to which mappings are trimmed. */
+    /* A multiple of every page size. */
     MAP_UNIT = 64 << 10,
-    /* Linux's MADV_POPULATE_WRITE, which older headers lack. */
-    POPULATE_FOR_WRITING = 23
+    /* No part of a table is larger, and nothing else is enlarged. */
+    LARGEST_ENLARGED = 16 << 20,
+    /* Linux's MADV_POPULATE_WRITE and MADV_COLLAPSE, which older headers lack. Older kernels refuse
+     * them, which costs only time. */
+    POPULATE_FOR_WRITING = 23,
+    COLLAPSE = 25
 };
 
+/* A block gets address space up to a power of two, in which it can be enlarged where it lies. */
 static size_t mapping_size(size_t size)
 {
-    return (size_t)sbf_round_up(size, MAP_UNIT);
+    size_t span = MAP_FROM;
+    while (span < size && span < LARGEST_ENLARGED)
+        span *= 2;
+    return span < size ? (size_t)sbf_round_up(size, MAP_UNIT) : span;
 }
 
 /* Lookups land all over a filter, so a large block starts on a huge page to spare the TLB. */
@@ -39,18 +44,24 @@ static char *map_pages(size_t size)
     if (lead)
         munmap(start, lead);
     munmap(start + lead + size, slack - lead);
-    madvise(start + lead, size, MADV_HUGEPAGE);
+    madvise(start + lead, size, MADV_NOHUGEPAGE);
     return start + lead;
 }
 
-/* Asks in one call for the small pages, from `first` on, at a mapping's end. Left to be touched,
- * each costs a fault to be read and another to be written. Old kernels refuse, at only that cost.
- */
-static void *with_small_pages(char *mapping, size_t first, size_t size)
+/* Readies a mapping whose block grows from `old_size` to `size`. Only huge pages that the block
+ * fills are asked for, so that no more is resident than it has. The small pages after them are
+ * asked for in one call: left to be touched, each costs one fault to be read and another to be
+ * written. */
+static void *supply_pages(char *mapping, size_t old_size, size_t size)
 {
-    size_t start = size / HUGE_PAGE * HUGE_PAGE > first ? size / HUGE_PAGE * HUGE_PAGE : first;
-    if (mapping && start < size)
-        madvise(mapping + start, size - start, POPULATE_FOR_WRITING);
+    size_t was_huge = old_size / HUGE_PAGE * HUGE_PAGE, huge = size / HUGE_PAGE * HUGE_PAGE;
+    if (mapping && huge > was_huge)
+        madvise(mapping + was_huge, huge - was_huge, MADV_HUGEPAGE);
+    if (mapping && huge > was_huge && old_size > was_huge)
+        madvise(mapping + was_huge, HUGE_PAGE, COLLAPSE);
+    size_t small = huge > was_huge ? huge : old_size / MAP_UNIT * MAP_UNIT;
+    if (mapping && small < size)
+        madvise(mapping + small, size - small, POPULATE_FOR_WRITING);
     return mapping;
 }
 
@@ -72,7 +83,7 @@ static void *align_plain(unsigned char *start)
 static void *allocate(const scalebloom_allocator *allocator, size_t size, bool zeroed)
 {
     if (is_mapped(allocator, size))
-        return with_small_pages(map_pages(mapping_size(size)), 0, mapping_size(size));
+        return supply_pages(map_pages(mapping_size(size)), 0, size);
     void *block = allocator->allocate ? allocator->allocate(allocator->context, size, SBF_LINE)
                   : allocator->plain_malloc ? align_plain(allocator->plain_malloc(size + SBF_LINE))
                                             : aligned_alloc(SBF_LINE, size);
@@ -89,30 +100,27 @@ int sbf_allocate(const scalebloom_allocator *allocator, uint64_t size, bool zero
     return 0;
 }
 
-/* Moves a mapping's pages to the start of a larger one, which saves copying them and, far more,
- * having the system supply as many again. */
-static void *remap_pages(void *block, size_t old_size, size_t size)
+int sbf_duplicate(const scalebloom_allocator *allocator, const void *bytes, size_t size,
+                  size_t capacity, unsigned char **copy, scalebloom_error *error)
 {
-    char *target = map_pages(size);
-    if (!target || mremap(block, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, target) != target)
-        return NULL;
-    return with_small_pages(target, old_size, size);
+    void *block = NULL;
+    int status = capacity ? sbf_allocate(allocator, capacity, false, &block, error) : 0;
+    *copy = block && size ? memcpy(block, bytes, size) : block;
+    return status;
 }
 
-int sbf_enlarge(const scalebloom_allocator *allocator, void **block, size_t old_size, size_t size,
-                scalebloom_error *error)
+int sbf_enlarge(const scalebloom_allocator *allocator, unsigned char **block, size_t old_size,
+                size_t size, scalebloom_error *error)
 {
-    /* A block that comes to span another huge page is copied, since only fresh memory gets one. */
-    bool remaps = is_mapped(allocator, old_size) &&
-                  mapping_size(old_size) / HUGE_PAGE == mapping_size(size) / HUGE_PAGE;
-    void *larger = remaps ? remap_pages(*block, mapping_size(old_size), mapping_size(size)) : NULL;
-    if (!larger) {
-        int status = sbf_allocate(allocator, size, false, &larger, error);
-        if (status)
-            return status;
-        memcpy(larger, *block, old_size);
-        sbf_release(allocator, *block, old_size);
+    if (is_mapped(allocator, old_size) && mapping_size(old_size) == mapping_size(size)) {
+        supply_pages((char *)*block, old_size, size);
+        return 0;
     }
+    unsigned char *larger = NULL;
+    int status = sbf_duplicate(allocator, *block, old_size, size, &larger, error);
+    if (status)
+        return status;
+    sbf_release(allocator, *block, old_size);
     *block = larger;
     return 0;
 }

@@ -1,6 +1,6 @@
 #include "base/buffer.h"
 
-#include <string.h>
+#include "base/compiler.h"
 
 int sbf_buffer_reserve(struct sbf_buffer *buffer, const scalebloom_allocator *allocator,
                        uint64_t more, scalebloom_error *error)
@@ -8,12 +8,11 @@ int sbf_buffer_reserve(struct sbf_buffer *buffer, const scalebloom_allocator *al
     if (more <= buffer->capacity - buffer->size)
         return 0;
     uint64_t capacity = more + 2 * (uint64_t)buffer->size;
-    void *bytes = NULL;
-    int status = sbf_allocate(allocator, capacity, false, &bytes, error);
+    unsigned char *bytes = NULL;
+    int status = sbf_duplicate(allocator, buffer->bytes, buffer->size,
+                               sbf_at_most(capacity, SIZE_MAX), &bytes, error);
     if (status)
         return status;
-    if (buffer->size)
-        memcpy(bytes, buffer->bytes, buffer->size);
     sbf_release(allocator, buffer->bytes, buffer->capacity);
     buffer->bytes = bytes;
     buffer->capacity = (size_t)capacity;

@@ -51,6 +51,13 @@ void sbf_error_wrap(scalebloom_error *error, int code, const char *context)
     error->system_errno = cause.system_errno;
 }
 
+void sbf_error_about_input(scalebloom_error *error, int code, size_t index)
+{
+    char context[40];
+    (void)snprintf(context, sizeof context, "filter %zu", index + 1);
+    sbf_error_wrap(error, code, context);
+}
+
 const char *sbf_error_text(int code)
 {
     static const char *const texts[] = {
@@ -60,7 +67,7 @@ const char *sbf_error_text(int code)
         [-SCALEBLOOM_ELIMIT] = "past a limit on memory, size or the hash's width",
         [-SCALEBLOOM_EMISMATCH] = "settings, hash or format do not match",
         [-SCALEBLOOM_ERATE] = "the union would pass the rate allowed",
-        [-SCALEBLOOM_EREADONLY] = "the filter is a read-only view",
+        [-SCALEBLOOM_EREADONLY] = "the filter is a read-only view, or sealed",
         [-SCALEBLOOM_EIO] = "input or output failed",
         [-SCALEBLOOM_ETRUNCATED] = "the input is shorter or longer than it says",
         [-SCALEBLOOM_ECHECKSUM] = "the input is damaged",

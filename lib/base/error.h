@@ -31,6 +31,9 @@ void sbf_error_set_system(scalebloom_error *error, const char *doing, int number
  * of a long context is dropped, so that the cause always fits. */
 void sbf_error_wrap(scalebloom_error *error, int code, const char *context);
 
+/* Says in an error that is set which of many filters it is about. */
+void sbf_error_about_input(scalebloom_error *error, int code, size_t index);
+
 /* Names the path in the error if `status` is one, and returns `status`. */
 static inline int sbf_error_about(scalebloom_error *error, int status, const char *path)
 {

@@ -3,29 +3,29 @@
 #include "base/error.h"
 #include "chain/plan.h"
 
-/* Lists have 1, 4, 16 slots and so on. */
+/* Lists have 1, 4, 16 stages and so on. */
 enum {
     LIST_GROWTH = 4
 };
 
-static size_t list_size(size_t slots)
+static size_t list_size(size_t capacity)
 {
-    return sizeof(struct sbf_stage_list) + slots * sizeof(struct sbf_stage);
+    return sizeof(struct sbf_stage_list) + capacity * sizeof(struct sbf_stage);
 }
 
-static size_t slots_for(size_t stage_count)
+static size_t capacity_for(size_t stage_count)
 {
-    size_t slots = 1;
-    while (slots < stage_count)
-        slots *= LIST_GROWTH;
-    return slots;
+    size_t capacity = 1;
+    while (capacity < stage_count)
+        capacity *= LIST_GROWTH;
+    return capacity;
 }
 
 uint64_t sbf_chain_list_bytes(size_t stage_count)
 {
     uint64_t bytes = 0;
-    for (size_t slots = slots_for(stage_count); slots; slots /= LIST_GROWTH)
-        bytes += sbf_round_up(list_size(slots), SBF_LINE);
+    for (size_t capacity = capacity_for(stage_count); capacity; capacity /= LIST_GROWTH)
+        bytes += sbf_round_up(list_size(capacity), SBF_LINE);
     return bytes;
 }
 
@@ -34,17 +34,17 @@ int sbf_chain_start(scalebloom *filter, scalebloom_error *error)
     struct sbf_chain *chain = sbf_chain_of(filter);
     const struct sbf_probe_sets *sets =
         sbf_bloom_of(filter->settings.scheme)->probes(filter->options.kernel);
-    /* Nothing writes to borrowed bits, and they may not be aligned for atomic loads. */
+    /* No other thread writes to borrowed bits, and they may not be aligned for atomic loads. */
     chain->probes = filter->lock && !filter->borrowed ? &sets->shared : &sets->alone;
     filter->has = filter->settings.growing ? chain->probes->has : chain->probes->fixed_has;
-    filter->add = chain->probes->add;
+    filter->add = sbf_has_distinct_keys(filter) ? chain->probes->add_distinct : chain->probes->add;
     filter->options.kernel = sets->kernel;
     chain->budget = sbf_budget_start(&filter->settings);
 
     void *block = NULL;
     int status = sbf_allocate(&filter->options.allocator, list_size(1), true, &block, error);
     if (!status)
-        ((struct sbf_stage_list *)block)->slots = 1;
+        ((struct sbf_stage_list *)block)->capacity = 1;
     atomic_init(&chain->list, block);
     return status;
 }
@@ -54,12 +54,12 @@ static uint64_t bytes_with(const scalebloom *filter, size_t more_stages, uint64_
     const struct sbf_stage_list *list = sbf_chain_of(filter)->list;
     size_t count = list->count;
     /* A cleared filter keeps its lists. */
-    size_t slots = count + more_stages > list->slots ? count + more_stages : list->slots;
+    size_t capacity = count + more_stages > list->capacity ? count + more_stages : list->capacity;
     uint64_t data = more_bytes;
     for (size_t i = 0; i < count; i++)
-        data += list->stages[i].size;
+        data += sbf_is_borrowed(filter, list->stages[i].data) ? 0 : list->stages[i].size;
     return sbf_filter_handle_bytes(sbf_kind_of(filter), &filter->hash) +
-           sbf_chain_list_bytes(slots) + (filter->borrowed ? 0 : data);
+           sbf_chain_list_bytes(capacity) + data;
 }
 
 uint64_t sbf_chain_bytes(const scalebloom *filter)
@@ -79,7 +79,7 @@ int sbf_chain_check_room(const scalebloom *filter, size_t stage_count, uint64_t 
     return sbf_options_check_bytes(&filter->options, bytes_with(filter, stage_count, bytes), error);
 }
 
-/* Gives the chain's list if it has that many free slots, else a larger copy that no one sees yet.
+/* Gives the chain's list if it has room for that many, else a larger copy that no one sees yet.
  */
 static int reserve(const scalebloom *filter, size_t more, uint64_t bytes,
                    struct sbf_stage_list **out, scalebloom_error *error)
@@ -87,16 +87,16 @@ static int reserve(const scalebloom *filter, size_t more, uint64_t bytes,
     struct sbf_stage_list *current = *out = sbf_chain_of(filter)->list;
     size_t count = current->count;
     int status = sbf_chain_check_room(filter, more, bytes, error);
-    if (status || count + more <= current->slots)
+    if (status || count + more <= current->capacity)
         return status;
-    size_t slots = slots_for(count + more);
+    size_t capacity = capacity_for(count + more);
     void *block = NULL;
-    status = sbf_allocate(&filter->options.allocator, list_size(slots), false, &block, error);
+    status = sbf_allocate(&filter->options.allocator, list_size(capacity), false, &block, error);
     if (status)
         return status;
     *out = block;
     (*out)->outgrown = current;
-    (*out)->slots = slots;
+    (*out)->capacity = capacity;
     atomic_init(&(*out)->count, count);
     memcpy((*out)->stages, current->stages, count * sizeof(struct sbf_stage));
     return 0;
@@ -116,8 +116,9 @@ static void publish(scalebloom *filter, struct sbf_stage_list *list, size_t coun
 
 static void release_stages(const scalebloom *filter, const struct sbf_stage *stages, size_t count)
 {
-    for (size_t i = 0; i < count && !filter->borrowed; i++)
-        sbf_release(&filter->options.allocator, stages[i].data, (size_t)stages[i].size);
+    for (size_t i = 0; i < count; i++)
+        if (!sbf_is_borrowed(filter, stages[i].data))
+            sbf_release(&filter->options.allocator, stages[i].data, (size_t)stages[i].size);
 }
 
 int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *wanted,
@@ -146,7 +147,7 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
         if (status) {
             release_stages(filter, list->stages + list->count, end - list->count);
             if (list != sbf_chain_of(filter)->list)
-                sbf_release(&filter->options.allocator, list, list_size(list->slots));
+                sbf_release(&filter->options.allocator, list, list_size(list->capacity));
             return status;
         }
         if (model->data)
@@ -161,7 +162,8 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
 int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloom_error *error)
 {
     struct sbf_stage_list *list = NULL;
-    int status = reserve(filter, 1, stage->size, &list, error);
+    int status =
+        reserve(filter, 1, sbf_is_borrowed(filter, stage->data) ? 0 : stage->size, &list, error);
     if (status) {
         release_stages(filter, stage, 1);
         return status;
@@ -216,12 +218,13 @@ void sbf_chain_reopen(scalebloom *filter)
 int sbf_chain_copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
 {
     int status = sbf_chain_start(filter, error);
+    sbf_lock_shared(from->lock);
     if (!status)
         status = sbf_chain_append(filter, sbf_stages_of(from), NULL, error);
-    if (!status) {
-        sbf_chain_of(filter)->budget = sbf_chain_of(from)->budget;
+    sbf_chain_of(filter)->budget = sbf_chain_of(from)->budget;
+    sbf_unlock_shared(from->lock);
+    if (!status)
         sbf_chain_reopen(filter);
-    }
     return status;
 }
 
@@ -248,7 +251,7 @@ void sbf_chain_release(scalebloom *filter)
         release_stages(filter, list->stages, list->count);
     while (list) {
         struct sbf_stage_list *outgrown = list->outgrown;
-        sbf_release(&filter->options.allocator, list, list_size(list->slots));
+        sbf_release(&filter->options.allocator, list, list_size(list->capacity));
         list = outgrown;
     }
 }

@@ -12,7 +12,7 @@
  * kept until the filter is freed, and a stage is complete before `count` takes it in. */
 struct sbf_stage_list {
     struct sbf_stage_list *outgrown;
-    size_t slots;
+    size_t capacity;
     atomic_size_t count;
     struct sbf_stage stages[];
 };
@@ -47,6 +47,11 @@ SBF_INLINE size_t sbf_open_index(const scalebloom *filter)
     return atomic_load_explicit(&sbf_chain_of(filter)->open, memory_order_acquire);
 }
 
+SBF_INLINE bool sbf_has_distinct_keys(const scalebloom *filter)
+{
+    return filter->options.flags & SCALEBLOOM_DISTINCT_KEYS;
+}
+
 /* Makes a new handle into a chain with no stages yet. */
 int sbf_chain_start(scalebloom *filter, scalebloom_error *error);
 
@@ -60,7 +65,7 @@ uint64_t sbf_chain_bytes(const scalebloom *filter);
 int sbf_chain_check_room(const scalebloom *filter, size_t stage_count, uint64_t bytes,
                          scalebloom_error *error);
 
-/* Appends copies of the models that `wanted` marks, or of all if it is NULL. A model with no data
+/* Appends copies of the models that `wanted` picks, or of all if it is NULL. A model with no data
  * gives an empty stage. */
 int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *wanted,
                      scalebloom_error *error);

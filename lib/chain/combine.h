@@ -1,11 +1,11 @@
-/* The operations of struct sbf_kind that take two chains. */
+/* The operations of struct sbf_kind that take several chains. */
 #ifndef SBF_CHAIN_COMBINE_H
 #define SBF_CHAIN_COMBINE_H
 
 #include "chain/chain.h"
 
 double sbf_chain_union_rate(const scalebloom *a, const scalebloom *b);
-int sbf_chain_unite(scalebloom **out, const scalebloom *a, const scalebloom *b, double limit,
+int sbf_chain_unite(scalebloom **out, const scalebloom *const *filters, size_t count, double limit,
                     scalebloom_error *error);
 int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
                     scalebloom_error *error);

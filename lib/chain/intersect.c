@@ -19,10 +19,12 @@ int sbf_chain_intersect(scalebloom **out, const scalebloom *a, const scalebloom 
     if (status)
         return status;
     struct sbf_stage *stage = sbf_stages_of(*out).at;
+    sbf_lock_shared(b->lock);
     sbf_stage_and(stage, theirs);
-    double shown = sbf_textbook_most_keys(stage, sbf_census_of(stage, stage, NULL).fill);
     if (theirs->count < stage->count)
         stage->count = theirs->count;
+    sbf_unlock_shared(b->lock);
+    double shown = sbf_textbook_most_keys(stage, sbf_census_of(stage, stage, NULL).fill);
     if (shown < (double)stage->count)
         stage->count = (uint64_t)shown;
     (*out)->settings.epsilon = fmax(a->settings.epsilon, b->settings.epsilon);

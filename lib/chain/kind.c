@@ -62,7 +62,8 @@ static int estimate_bytes(const struct sbf_recipe *recipe, uint64_t keys, uint64
                           scalebloom_error *error)
 {
     const struct sbf_settings *settings = &recipe->settings;
-    const struct sbf_schedule *schedule = sbf_bloom_of(settings->scheme)->schedule;
+    const struct sbf_schedule *schedule =
+        settings->growing ? sbf_bloom_of(settings->scheme)->schedule : &sbf_own_schedule;
     struct sbf_budget budget = sbf_budget_start(settings);
     uint64_t capacity = 0, data = 0;
     size_t count = 0;
@@ -84,7 +85,17 @@ static int estimate_bytes(const struct sbf_recipe *recipe, uint64_t keys, uint64
 static int check_growth(const scalebloom *filter, scalebloom_error *error)
 {
     struct sbf_stage stage;
-    return filter->settings.growing ? sbf_chain_plan(filter, &stage, error) : 0;
+    sbf_lock_shared(filter->lock);
+    int status = filter->settings.growing ? sbf_chain_plan(filter, &stage, error) : 0;
+    sbf_unlock_shared(filter->lock);
+    return status;
+}
+
+static bool was_united(const scalebloom *filter)
+{
+    const struct sbf_settings *settings = &filter->settings;
+    return sbf_stages_of(filter).at->target !=
+           sbf_budget_next_target(settings, sbf_budget_start(settings));
 }
 
 static size_t stage_count(const scalebloom *filter)
@@ -94,6 +105,7 @@ static size_t stage_count(const scalebloom *filter)
 
 static bool same_contents(const scalebloom *a, const scalebloom *b)
 {
+    sbf_lock_pair(a->lock, b->lock);
     struct sbf_budget budget = sbf_chain_of(a)->budget, other = sbf_chain_of(b)->budget;
     struct sbf_stages ours = sbf_stages_of(a), theirs = sbf_stages_of(b);
     bool same =
@@ -102,12 +114,14 @@ static bool same_contents(const scalebloom *a, const scalebloom *b)
         same = sbf_stage_alike(&ours.at[i], &theirs.at[i]) &&
                ours.at[i].count == theirs.at[i].count &&
                memcmp(ours.at[i].data, theirs.at[i].data, (size_t)ours.at[i].size) == 0;
+    sbf_unlock_pair(a->lock, b->lock);
     return same;
 }
 
 const struct sbf_kind sbf_kind_chain = {
+    .name = "chain",
+    .advice = "use a table",
     .size = sizeof(struct sbf_chain),
-    .version = 1,
     .settle = settle,
     .estimate_bytes = estimate_bytes,
     .create = create,
@@ -115,6 +129,7 @@ const struct sbf_kind sbf_kind_chain = {
     .merge = sbf_chain_merge,
     .overlay = sbf_chain_overlay,
     .clear = sbf_chain_clear,
+    .was_united = was_united,
     .release = sbf_chain_release,
     .add_run = sbf_chain_add_run,
     .has_run = sbf_chain_has_run,

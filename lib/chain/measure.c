@@ -73,11 +73,15 @@ double sbf_chain_rate(const scalebloom *filter)
 
 double sbf_chain_expected_rate(const scalebloom *filter)
 {
-    return whole_rate(filter, expected_rate);
+    sbf_lock_shared(filter->lock);
+    double rate = whole_rate(filter, expected_rate);
+    sbf_unlock_shared(filter->lock);
+    return rate;
 }
 
 struct sbf_totals sbf_chain_totals(const scalebloom *filter)
 {
+    sbf_lock_shared(filter->lock);
     struct sbf_totals totals = {.bytes = sbf_chain_bytes(filter)};
     struct sbf_stages stages = sbf_stages_of(filter);
     for (size_t i = 0; i < stages.count; i++) {
@@ -85,6 +89,7 @@ struct sbf_totals sbf_chain_totals(const scalebloom *filter)
         totals.capacity += stages.at[i].capacity;
         totals.bits += stages.at[i].bits;
     }
+    sbf_unlock_shared(filter->lock);
     return totals;
 }
 

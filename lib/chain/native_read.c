@@ -86,9 +86,9 @@ static int check_directory(const struct sbf_reader *reader, const struct directo
         return SBF_FAIL_CORRUPT(reader->error, "the next capacity is %g", budget.next);
     int status = sbf_source_need(reader->source, bytes + sbf_trailer_size(directory->stage_count),
                                  reader->error);
-    return status
-               ? status
-               : sbf_chain_check_room(reader->filter, directory->stage_count, bytes, reader->error);
+    return status ? status
+                  : sbf_chain_check_room(reader->filter, directory->stage_count,
+                                         reader->borrow ? 0 : bytes, reader->error);
 }
 
 static int read_directory(struct sbf_reader *reader, struct directory *directory)

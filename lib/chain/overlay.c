@@ -17,7 +17,7 @@ static int match(const scalebloom *a, const scalebloom *b, scalebloom_error *err
     return status;
 }
 
-int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
+static int overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
 {
     int status = match(filter, from, error);
     if (status)
@@ -40,4 +40,12 @@ int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_err
     }
     sbf_chain_reopen(filter);
     return 0;
+}
+
+int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
+{
+    sbf_lock_shared(from->lock);
+    int status = overlay(filter, from, error);
+    sbf_unlock_shared(from->lock);
+    return status;
 }

@@ -9,7 +9,7 @@ int sbf_plan_check_growth(const struct sbf_settings *settings, scalebloom_error 
 {
     if (!settings->growing)
         return 0;
-    if (!sbf_bloom_of(settings->scheme)->schedule)
+    if (!settings->scheme->grows)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "scheme %s has only fixed filters",
                         settings->scheme->name);
     if (!(settings->growth > 1 && isfinite(settings->growth)))
@@ -38,7 +38,7 @@ int sbf_plan_stage(struct sbf_stage *stage, const struct sbf_settings *settings,
                         settings->n, index, keys);
 
     /* Colliding digests are paid for out of the target. Foreign programs make no such allowance. */
-    double collisions = settings->scheme->foreign ? 0 : sbf_hash_floor(hash, keys);
+    double collisions = settings->scheme->format ? 0 : sbf_hash_floor(hash, keys);
     if (collisions > target / 2 || !(step.rate > 0))
         return SBF_FAIL(error, SCALEBLOOM_ELIMIT,
                         "a hash of %" PRIu32 " bits is too narrow for epsilon %.15g: stage %zu "

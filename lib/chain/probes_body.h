@@ -7,6 +7,7 @@
  *   stages_hold(stages, digest, shared)      whether any of the stages holds the key
  *   set_unless_held(stages, open, digest)    sets its bits in `open` if none does, and says so
  *   set_key(stage, digest, shared)           sets its bits, and says whether all were set before
+ *   prefetch_key(stage, digest)              starts to fetch what set_key will touch
  *   sift and insert                          as in struct sbf_probes, and then `shared`
  *
  * `shared` says that another thread may be writing. It is a constant in each function here. */
@@ -55,6 +56,58 @@ static PROBE_TARGET int add_shared(scalebloom *filter, scalebloom_digest digest)
     return has_room ? is_new : sbf_chain_add_slowly(filter, digest);
 }
 
+SBF_INLINE PROBE_TARGET int add_distinct(scalebloom *filter, scalebloom_digest digest, bool shared)
+{
+    sbf_lock(shared ? filter->lock : NULL);
+    struct sbf_stage *open = &sbf_stages_of(filter).at[sbf_open_index(filter)];
+    bool has_room = SBF_LIKELY(sbf_room(filter, open));
+    if (has_room)
+        set_key(open, digest, shared);
+    open->count += has_room;
+    sbf_unlock(shared ? filter->lock : NULL);
+    return has_room ? 1 : sbf_chain_add_slowly(filter, digest);
+}
+
+static PROBE_TARGET int add_distinct_alone(scalebloom *filter, scalebloom_digest digest)
+{
+    return add_distinct(filter, digest, false);
+}
+
+static PROBE_TARGET int add_distinct_shared(scalebloom *filter, scalebloom_digest digest)
+{
+    return add_distinct(filter, digest, true);
+}
+
+/* Each step's memory is fetched while the next step's keys are being hashed. */
+SBF_INLINE PROBE_TARGET void set(const struct sbf_stage *into, struct sbf_run *run, size_t first,
+                                 size_t end, bool shared)
+{
+    enum {
+        STEP = 32
+    };
+    /* A copy, which the compiler knows that no store to the bits can change. */
+    const struct sbf_stage stage = *into;
+    for (size_t fetched = first, done = first; done < sbf_at_most(end, run->count);) {
+        size_t ready = fetched, reach = sbf_at_most(fetched + STEP, end);
+        for (reach = sbf_at_most(sbf_run_hash(run, reach), reach); fetched < reach; fetched++)
+            prefetch_key(&stage, run->digests[fetched]);
+        for (; done < ready; done++)
+            set_key(&stage, run->digests[done], shared);
+    }
+}
+
+static PROBE_TARGET void set_alone(const struct sbf_stage *stage, struct sbf_run *run, size_t first,
+                                   size_t end)
+{
+    set(stage, run, first, end, false);
+}
+
+static PROBE_TARGET void set_shared(const struct sbf_stage *stage, struct sbf_run *run,
+                                    size_t first, size_t end)
+{
+    set(stage, run, first, end, true);
+}
+
 static PROBE_TARGET void sift_alone(struct sbf_stages stages, struct sbf_pending *keys,
                                     bool *absent, bool expect_hits)
 {
@@ -80,7 +133,9 @@ static PROBE_TARGET size_t insert_shared(const struct sbf_stage *stage,
 }
 
 static const struct sbf_probe_sets probes = {
-    .alone = {has_alone, fixed_has_alone, add_alone, sift_alone, insert_alone},
-    .shared = {has_shared, has_shared, add_shared, sift_shared, insert_shared},
+    .alone = {has_alone, fixed_has_alone, add_alone, add_distinct_alone, sift_alone, insert_alone,
+              set_alone},
+    .shared = {has_shared, has_shared, add_shared, add_distinct_shared, sift_shared, insert_shared,
+               set_shared},
     .kernel = PROBE_KERNEL,
 };

@@ -1,10 +1,10 @@
 #include "chain/run.h"
 
-static struct sbf_pending all_keys(struct sbf_run *run, uint16_t places[SBF_RUN])
+static struct sbf_pending all_keys(struct sbf_run *run, uint16_t indexes[SBF_RUN])
 {
     for (size_t i = 0; i < SBF_RUN; i++)
-        places[i] = (uint16_t)i;
-    return (struct sbf_pending){run->digests, places, sbf_run_hash(run, SBF_RUN)};
+        indexes[i] = (uint16_t)i;
+    return (struct sbf_pending){run->digests, indexes, sbf_run_hash(run, SBF_RUN)};
 }
 
 /* Drops the keys that one of the stages from `first` up to `end` holds. */
@@ -15,7 +15,7 @@ static void sift(const scalebloom *filter, size_t first, size_t end, struct sbf_
         return;
     struct sbf_stages stages = {sbf_stages_of(filter).at + first, end - first};
     sbf_chain_of(filter)->probes->sift(stages, keys, is_new, false);
-    *keys = sbf_keep_marked(*keys, is_new, true, keys->places);
+    *keys = sbf_keep_answered(*keys, is_new, true, keys->indexes);
 }
 
 /* Places keys in the stage until it is full or they run out. */
@@ -26,9 +26,19 @@ static void fill(const scalebloom *filter, struct sbf_stage *stage, struct sbf_p
         struct sbf_pending taken = *keys;
         taken.count = sbf_at_most(sbf_room(filter, stage), keys->count);
         stage->count += sbf_chain_of(filter)->probes->insert(stage, &taken, is_new);
-        keys->places += taken.count;
+        keys->indexes += taken.count;
         keys->count -= taken.count;
     }
+}
+
+/* Moves on from a full stage. */
+static int open_next(scalebloom *filter)
+{
+    size_t next = sbf_open_index(filter) + 1;
+    int status = next == sbf_stages_of(filter).count ? sbf_chain_grow(filter, NULL) : 0;
+    if (!status)
+        atomic_store_explicit(&sbf_chain_of(filter)->open, next, memory_order_release);
+    return status;
 }
 
 /* The keys have been sifted through the stages before `sifted`, which cannot have changed since. */
@@ -38,17 +48,12 @@ static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bo
     sift(filter, sifted, open, keys, is_new);
     /* Only a union leaves stages after the open one. None changes before its own turn. */
     sift(filter, open + 1, sbf_stages_of(filter).count, keys, is_new);
-    for (;;) {
+    for (;; open++) {
         fill(filter, &sbf_stages_of(filter).at[open], keys, is_new);
         sift(filter, open, open + 1, keys, is_new);
-        if (!keys->count)
-            return 0;
-        if (++open == sbf_stages_of(filter).count) {
-            int status = sbf_chain_grow(filter, NULL);
-            if (status)
-                return status;
-        }
-        atomic_store_explicit(&sbf_chain_of(filter)->open, open, memory_order_release);
+        int status = keys->count ? open_next(filter) : 0;
+        if (status || !keys->count)
+            return status;
     }
 }
 
@@ -67,14 +72,38 @@ static int add(scalebloom *filter, struct sbf_pending *keys, bool *is_new)
     return status;
 }
 
+static int add_distinct(scalebloom *filter, struct sbf_run *run, bool *is_new)
+{
+    /* The caller's hasher never runs under the lock. */
+    if (filter->lock)
+        sbf_run_hash(run, SBF_RUN);
+    int status = 0;
+    size_t done = 0;
+    sbf_lock(filter->lock);
+    while (!status && done < sbf_run_hash(run, done + 1)) {
+        struct sbf_stage *open = &sbf_stages_of(filter).at[sbf_open_index(filter)];
+        size_t most = done + sbf_at_most(sbf_room(filter, open), SBF_RUN);
+        sbf_chain_of(filter)->probes->set(open, run, done, most);
+        size_t end = sbf_at_most(most, run->count);
+        open->count += end - done;
+        status = end == done ? open_next(filter) : 0;
+        done = end;
+    }
+    sbf_unlock(filter->lock);
+    memset(is_new, true, run->count = done);
+    return status;
+}
+
 int sbf_chain_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
-    uint16_t places[SBF_RUN];
-    struct sbf_pending keys = all_keys(run, places);
+    if (sbf_has_distinct_keys(filter))
+        return add_distinct(filter, run, is_new);
+    uint16_t indexes[SBF_RUN];
+    struct sbf_pending keys = all_keys(run, indexes);
     size_t count = keys.count;
     int status = add(filter, &keys, is_new);
     if (status) {
-        run->count = keys.places[0];
+        run->count = keys.indexes[0];
         memset(is_new + run->count, false, count - run->count);
     }
     return status;
@@ -83,15 +112,17 @@ int sbf_chain_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 int sbf_chain_add_slowly(scalebloom *filter, scalebloom_digest digest)
 {
     bool is_new = false;
-    int status = add(filter, &(struct sbf_pending){&digest, &(uint16_t){0}, 1}, &is_new);
+    struct sbf_run run;
+    sbf_run_of_one(&run, digest);
+    int status = sbf_chain_add_run(filter, &run, &is_new);
     return status ? status : is_new;
 }
 
 size_t sbf_chain_has_run(const scalebloom *filter, struct sbf_run *run, bool *found,
                          bool expect_hits)
 {
-    uint16_t places[SBF_RUN];
-    struct sbf_pending keys = all_keys(run, places);
+    uint16_t indexes[SBF_RUN];
+    struct sbf_pending keys = all_keys(run, indexes);
     size_t count = keys.count;
     bool absent[SBF_RUN];
     sbf_chain_of(filter)->probes->sift(sbf_stages_of(filter), &keys, absent, expect_hits);

@@ -1,4 +1,5 @@
 /* Whether a union keeps the rate asked for, and the budget that it leaves. */
+#include "base/error.h"
 #include "chain/combine.h"
 #include "chain/pairing.h"
 
@@ -116,29 +117,59 @@ static int apply(const struct sbf_pairing *pairing, scalebloom *into, double lim
     return 0;
 }
 
-int sbf_chain_unite(scalebloom **out, const scalebloom *a, const scalebloom *b, double limit,
-                    scalebloom_error *error)
-{
-    struct sbf_pairing pairing;
-    scalebloom *result = NULL;
-    int status = pair_within(&pairing, a, b, limit, error);
-    if (!status)
-        status = sbf_filter_copy(&result, a, error);
-    if (!status)
-        status = apply(&pairing, result, limit, error);
-    return sbf_filter_finish(out, result, status);
-}
-
 int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
                     scalebloom_error *error)
 {
     struct sbf_pairing pairing;
+    sbf_lock_shared(from->lock);
     int status = pair_within(&pairing, filter, from, limit, error);
-    return status ? status : apply(&pairing, filter, limit, error);
+    if (!status)
+        status = apply(&pairing, filter, limit, error);
+    sbf_unlock_shared(from->lock);
+    return status;
 }
 
 double sbf_chain_union_rate(const scalebloom *a, const scalebloom *b)
 {
     struct sbf_pairing pairing;
-    return pair(&pairing, a, b, NULL) ? (double)INFINITY : lowest_limit(&pairing);
+    sbf_lock_pair(a->lock, b->lock);
+    double rate = pair(&pairing, a, b, NULL) ? (double)INFINITY : lowest_limit(&pairing);
+    sbf_unlock_pair(a->lock, b->lock);
+    return rate;
+}
+
+/* Merges the others into a copy of the first, or one alone into a copy of itself. If `needed` is
+ * not NULL, it is raised to the rate that each step needs. */
+static int merge_all(scalebloom **out, const scalebloom *const *filters, size_t count, double limit,
+                     double *needed, scalebloom_error *error)
+{
+    scalebloom *result = NULL;
+    int status = sbf_filter_copy(&result, filters[0], error);
+    for (size_t i = count > 1; !status && i < count; i++) {
+        if (needed)
+            *needed = fmax(*needed, sbf_chain_union_rate(result, filters[i]));
+        status = sbf_chain_merge(result, filters[i], limit, error);
+        if (status == SCALEBLOOM_EMISMATCH && count > 2)
+            sbf_error_about_input(error, status, i);
+    }
+    return sbf_filter_finish(out, result, status);
+}
+
+int sbf_chain_unite(scalebloom **out, const scalebloom *const *filters, size_t count, double limit,
+                    scalebloom_error *error)
+{
+    int status = merge_all(out, filters, count, limit, NULL, error);
+    if (status != SCALEBLOOM_ERATE || count <= 2)
+        return status;
+
+    /* That names the rate of one step. The rate that does for all is found by making the union with
+     * no limit, and has a margin because the limit itself has a small say in what a step needs. */
+    const double margin = 1.01;
+    double needed = 0, no_limit = 1;
+    for (size_t i = 0; i < count; i++)
+        no_limit += filters[i]->settings.epsilon;
+    scalebloom *trial = NULL;
+    status = merge_all(&trial, filters, count, no_limit, &needed, error);
+    sbf_filter_free(trial);
+    return status ? status : sbf_fail_rate(fmin(needed * margin, fmax(needed, 1)), limit, error);
 }

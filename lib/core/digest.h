@@ -61,12 +61,12 @@ SBF_INLINE scalebloom_digest sbf_digest_spread(scalebloom_digest digest, uint64_
 
 /* The inverse. Digests leave the library through it, so that every digest that comes in can be
  * spread while the built-in hashes, which need no spreading, skip that work. */
-SBF_INLINE scalebloom_digest sbf_digest_gather(scalebloom_digest digest, uint64_t seed)
+SBF_INLINE scalebloom_digest sbf_digest_unspread(scalebloom_digest digest, uint64_t seed)
 {
     return sbf_spread_rounds(digest, seed, true);
 }
 
-/* Spreads many digests, or with `undo` gathers them. */
+/* Spreads many digests, or with `undo` does the inverse. */
 void sbf_spread_many(scalebloom_digest *to, const scalebloom_digest *from, size_t count,
                      uint64_t seed, bool undo);
 

@@ -25,6 +25,7 @@ int sbf_filter_new(scalebloom **out, const struct sbf_recipe *recipe, scalebloom
         return status;
     filter->settings = recipe->settings;
     filter->options = recipe->options;
+    filter->read_only = !kind->add_run;
     filter->hash = recipe->hash;
     filter->hash.name =
         memcpy((char *)block + kind->size, recipe->hash.name, strlen(recipe->hash.name) + 1);
@@ -35,18 +36,19 @@ int sbf_filter_new(scalebloom **out, const struct sbf_recipe *recipe, scalebloom
 
 int sbf_filter_new_like(scalebloom **out, const scalebloom *model, scalebloom_error *error)
 {
-    return sbf_filter_new(out, &(struct sbf_recipe){model->settings, model->hash, model->options},
-                          error);
+    int status = sbf_filter_new(
+        out, &(struct sbf_recipe){model->settings, model->hash, model->options}, error);
+    if (!status)
+        (*out)->format = model->format;
+    return status;
 }
 
 int sbf_filter_copy(scalebloom **out, const scalebloom *filter, scalebloom_error *error)
 {
     scalebloom *copy = NULL;
     int status = sbf_filter_new_like(&copy, filter, error);
-    if (!status) {
-        copy->format = filter->format;
+    if (!status)
         status = sbf_kind_of(filter)->copy(copy, filter, error);
-    }
     return sbf_filter_finish(out, copy, status);
 }
 
@@ -63,8 +65,10 @@ void sbf_filter_free(scalebloom *filter)
     if (!filter)
         return;
     sbf_kind_of(filter)->release(filter);
-    if (filter->mapped)
+    if (filter->mapping && filter->borrowed != filter->mapping)
         munmap((void *)filter->borrowed, filter->borrowed_size);
+    if (filter->mapping)
+        munmap((void *)filter->mapping, filter->borrowed_size);
     scalebloom_allocator allocator = filter->options.allocator;
     sbf_release(&allocator, filter, sbf_filter_handle_bytes(sbf_kind_of(filter), &filter->hash));
 }
@@ -73,8 +77,10 @@ int sbf_filter_check_writable(const scalebloom *filter, scalebloom_error *error)
 {
     if (!filter)
         return SBF_FAIL_NULL(error, "the filter");
+    bool can_change = sbf_kind_of(filter)->add_run;
     if (filter->read_only)
-        return SBF_FAIL(error, SCALEBLOOM_EREADONLY,
-                        "the filter is a read-only view; change a copy of it");
+        return SBF_FAIL(error, SCALEBLOOM_EREADONLY, "the filter is %s; %s",
+                        can_change ? "a read-only view" : sbf_kind_of(filter)->name,
+                        can_change ? "change a copy of it" : sbf_kind_of(filter)->advice);
     return 0;
 }

@@ -13,18 +13,20 @@ struct scalebloom {
      * one indirect call. They lock as they need to; `add` returns as scalebloom_add does. */
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
     int (*add)(scalebloom *filter, scalebloom_digest digest);
+    int (*remove)(scalebloom *filter, scalebloom_digest digest); /* NULL if it has no short way */
     struct sbf_hash hash;
     struct sbf_lock *lock;      /* NULL without SCALEBLOOM_CONCURRENT */
     struct sbf_live_file *file; /* that it was opened on, or NULL */
-    bool read_only;
-    bool mapped; /* `borrowed` is a mapping, which is ours to unmap */
-    /* It has changed in a way that replaying its adds, removes and times would not repeat, as when
-     * it is merged into, or when a lack of memory alters what a table does. */
-    bool outruns_journal;
+    bool read_only;             /* a view, or a kind that cannot change */
+    /* The kind sets this when a lack of memory has made a change take an unusual course. */
+    atomic_bool improvised;
     uint32_t format; /* that it was read from */
-    /* The native bytes that its contents lie in, if it has no memory of its own for them. */
+    /* The native bytes that its contents lie in, as far as it has no memory of its own for them. */
     const void *borrowed;
     size_t borrowed_size;
+    /* The mapping of the file as it is stored, or NULL. If `borrowed` is another, that is a draft
+     * which a journal has changed. Both are ours to unmap. */
+    const void *mapping;
     uint64_t journal_bytes; /* in the file that it was read from, or last synced to */
     struct sbf_settings settings;
     struct sbf_handle_options options;
@@ -42,13 +44,17 @@ SBF_INLINE const struct sbf_kind *sbf_kind_of(const scalebloom *filter)
     return filter->settings.scheme->kind;
 }
 
+SBF_INLINE bool sbf_is_borrowed(const scalebloom *filter, const void *bytes)
+{
+    return (uintptr_t)bytes - (uintptr_t)filter->borrowed < filter->borrowed_size;
+}
+
 /* A handle whose kind's part is all zeros. sbf_filter_free takes it in that state. */
 int sbf_filter_new(scalebloom **out, const struct sbf_recipe *recipe, scalebloom_error *error);
 
-/* The same with another filter's settings, hash and options. */
+/* The same with another filter's settings, hash, options and format. */
 int sbf_filter_new_like(scalebloom **out, const scalebloom *model, scalebloom_error *error);
 
-/* The caller holds the filter's lock, or has the filter to itself. */
 int sbf_filter_copy(scalebloom **out, const scalebloom *filter, scalebloom_error *error);
 
 void sbf_filter_free(scalebloom *filter);

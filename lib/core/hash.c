@@ -14,7 +14,8 @@ static scalebloom_digest xxh3_128(const void *key, size_t size, uint64_t seed)
     return (scalebloom_digest){digest.low64, digest.high64};
 }
 
-const struct sbf_builtin_hash sbf_hash_xxh3 = {"xxh3-128", xxh3_128, SIZE_MAX, UINT64_MAX};
+const struct sbf_builtin_hash sbf_hash_xxh3 = {"xxh3-128", SBF_DIGEST_BITS, xxh3_128, SIZE_MAX,
+                                               UINT64_MAX};
 
 int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error)
 {
@@ -30,13 +31,27 @@ int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error
     return 0;
 }
 
+static void renamed_xxh3(void *context, const void *key, size_t size, uint64_t seed,
+                         scalebloom_digest *out)
+{
+    (void)context;
+    *out = xxh3_128(key, size, seed);
+}
+
+void sbf_hash_use(struct sbf_hash *hash, const scalebloom_hasher *hasher)
+{
+    hash->is_renamed_xxh3 = hasher && !hasher->hash;
+    hash->callers = !hasher ? NULL : hasher->hash ? hasher->hash : renamed_xxh3;
+    hash->context = hasher ? hasher->context : NULL;
+}
+
 static int init_callers(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                         const scalebloom_hasher *hasher, scalebloom_error *error)
 {
     int status = sbf_hash_check_name(hasher->name, strlen(hasher->name), error);
     if (status)
         return status;
-    if (scheme->foreign)
+    if (scheme->format)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "hasher \"%s\" does not fit the %s scheme, which has its own hash",
                         hasher->name, scheme->name);
@@ -48,8 +63,7 @@ static int init_callers(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                         hasher->bits, SBF_MIN_HASH_BITS, SBF_DIGEST_BITS);
     hash->bits = (uint32_t)hasher->bits;
     hash->name = hasher->name;
-    hash->callers = hasher->hash;
-    hash->context = hasher->context;
+    sbf_hash_use(hash, hasher);
     return 0;
 }
 
@@ -61,7 +75,7 @@ int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
         return init_callers(hash, scheme, hasher, error);
     hash->builtin = scheme->hash;
     hash->is_xxh3 = hash->builtin == &sbf_hash_xxh3;
-    hash->bits = SBF_DIGEST_BITS;
+    hash->bits = hash->builtin->bits;
     hash->name = hash->builtin->name;
     if (seed > hash->builtin->max_seed)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,

@@ -14,6 +14,8 @@ extern const struct sbf_builtin_hash sbf_hash_xxh3;
 
 struct sbf_hash {
     bool is_xxh3;
+    bool is_renamed_xxh3; /* a hasher without a function, whose digests are spread like any other's
+                           */
     uint32_t bits;
     uint64_t seed;
     const char *name;
@@ -27,6 +29,9 @@ struct sbf_hash {
 /* `hasher` is the caller's, or has no name for the scheme's own hash. Its name is borrowed. */
 int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                   const scalebloom_hasher *hasher, uint64_t seed, scalebloom_error *error);
+
+/* Sets the function to that of a hasher, or with NULL to none. */
+void sbf_hash_use(struct sbf_hash *hash, const scalebloom_hasher *hasher);
 
 /* Names are shown to people and to scripts, so they are kept to printable ASCII. */
 int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error);

@@ -4,6 +4,14 @@
 
 #include <math.h>
 
+int sbf_kind_require(const struct sbf_kind *kind, bool has_it, const char *doing,
+                     scalebloom_error *error)
+{
+    return has_it ? 0
+                  : SBF_FAIL(error, SCALEBLOOM_ENOTSUP, "a %s filter cannot %s; %s", kind->name,
+                             doing, kind->advice);
+}
+
 /* To three digits, so that the figure in a message passes when it is typed back in. */
 static double round_up(double rate)
 {

@@ -11,7 +11,7 @@ enum {
     NAP_NANOSECONDS = 50000
 };
 
-static void back_off(unsigned *tries)
+void sbf_back_off(unsigned *tries)
 {
     if (*tries < SPINS)
         sbf_pause();
@@ -27,9 +27,9 @@ void sbf_lock_wait(struct sbf_lock *lock, bool writing)
     unsigned tries = 0;
     while (atomic_load_explicit(&lock->reserved, memory_order_relaxed) ||
            atomic_exchange_explicit(&lock->reserved, true, memory_order_relaxed))
-        back_off(&tries);
+        sbf_back_off(&tries);
     for (tries = 0; !sbf_lock_try(lock, writing);)
-        back_off(&tries);
+        sbf_back_off(&tries);
     atomic_store_explicit(&lock->reserved, false, memory_order_relaxed);
 }
 

@@ -21,6 +21,9 @@ struct sbf_lock {
 
 #define SBF_LOCK_WRITER UINT_MAX
 
+/* Waits a little, and longer as `*tries`, which starts at 0, goes up. */
+void sbf_back_off(unsigned *tries);
+
 /* The slow way in, for a caller that has found the lock taken or reserved. */
 void sbf_lock_wait(struct sbf_lock *lock, bool writing);
 
@@ -30,7 +33,7 @@ SBF_INLINE bool sbf_lock_try(struct sbf_lock *lock, bool writing)
     return (writing ? holders == 0 : holders != SBF_LOCK_WRITER) &&
            atomic_compare_exchange_weak_explicit(&lock->holders, &holders,
                                                  writing ? SBF_LOCK_WRITER : holders + 1,
-                                                 memory_order_acquire, memory_order_relaxed);
+                                                 memory_order_seq_cst, memory_order_relaxed);
 }
 
 SBF_INLINE void sbf_lock_take(struct sbf_lock *lock, bool writing)

@@ -11,7 +11,8 @@
 
 enum {
     KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
-                  SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS | SCALEBLOOM_NO_WAIT
+                  SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS | SCALEBLOOM_NO_WAIT |
+                  SCALEBLOOM_DISTINCT_KEYS
 };
 
 static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,
@@ -20,8 +21,8 @@ static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *their
     int status = sbf_struct_read(hasher, sizeof *hasher, theirs, "hasher", error);
     if (status || !theirs)
         return status;
-    if (!hasher->name || !hasher->hash)
-        return SBF_FAIL_NULL(error, hasher->name ? "hasher.hash" : "hasher.name");
+    if (!hasher->name && hasher->hash)
+        return SBF_FAIL_NULL(error, "hasher.name");
     if (!hasher->bits)
         hasher->bits = SBF_DIGEST_BITS;
     return 0;

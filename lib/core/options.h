@@ -14,7 +14,7 @@ struct sbf_handle_options {
 
 struct sbf_options {
     struct sbf_handle_options handle;
-    scalebloom_hasher hasher; /* with no name if none was given */
+    scalebloom_hasher hasher; /* all zeros if none was given */
     scalebloom_options given; /* for the stored settings, which are not checked yet */
 };
 

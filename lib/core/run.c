@@ -42,7 +42,11 @@ SBF_INLINE void prefetch_key(struct sbf_batch batch, enum sbf_layout layout, siz
 SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t end)
 {
     /* Copies, which the compiler knows that no store of a digest can change. */
-    const struct sbf_hash hash = *run->hash;
+    const bool spreads = run->hash->is_renamed_xxh3;
+    const struct sbf_hash hash =
+        spreads
+            ? (struct sbf_hash){.is_xxh3 = true, .seed = run->hash->seed, .builtin = &sbf_hash_xxh3}
+            : *run->hash;
     const struct sbf_batch batch = *run->batch;
     size_t first = run->first, rest = batch.count - first;
     /* prefetch_key reaches twice KEYS_AHEAD on, so it stops that far from the batch's end. */
@@ -54,9 +58,12 @@ SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t 
         int status = sbf_hash_key_inline(&hash, key.data, key.size, &run->digests[i]);
         if (status) {
             run->status = status;
-            return run->count = i;
+            end = run->count = i;
         }
     }
+    if (spreads)
+        sbf_spread_many(run->digests + run->hashed, run->digests + run->hashed, end - run->hashed,
+                        hash.seed, false);
     return end;
 }
 

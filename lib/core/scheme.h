@@ -6,6 +6,7 @@
 
 struct sbf_builtin_hash {
     const char *name;
+    uint32_t bits;
     scalebloom_digest (*function)(const void *key, size_t size, uint64_t seed);
     size_t max_key;
     uint64_t max_seed;
@@ -16,8 +17,11 @@ struct sbf_scheme {
     const char *name;
     const struct sbf_kind *kind; /* NULL where the build lacks the scheme */
     const struct sbf_builtin_hash *hash;
-    /* It gives another program's bits, so it takes no hasher and is sized as that program does. */
-    bool foreign;
+    /* The scalebloom_format of the program whose bits it gives, or 0. Such a scheme takes no
+     * hasher, and is sized as that program does. */
+    uint32_t format;
+    uint32_t version; /* of the native format that holds it */
+    bool grows;
 };
 
 #endif

@@ -72,3 +72,18 @@ int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *
                             reals[i].name, reals[i].a, reals[i].b);
     return status;
 }
+
+int sbf_settings_match_forgetting(const struct sbf_settings *a, const struct sbf_settings *b,
+                                  scalebloom_error *error)
+{
+    if ((a->flags ^ b->flags) & SCALEBLOOM_REMOVABLE)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                        "one filter is removable and the other is not");
+    if (a->window != b->window)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the windows differ: %" PRIu64 " and %" PRIu64,
+                        a->window, b->window);
+    if (a->flags != b->flags)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
+                        "one filter's time is in Unix seconds and the other's is not");
+    return 0;
+}

@@ -45,4 +45,8 @@ int sbf_settings_match_kind(const struct sbf_settings *a, const struct sbf_setti
 int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *b,
                        scalebloom_error *error);
 
+/* The same, for whether and how the two remove or forget keys. */
+int sbf_settings_match_forgetting(const struct sbf_settings *a, const struct sbf_settings *b,
+                                  scalebloom_error *error);
+
 #endif

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MAX_NAME_SECTION = SCALEBLOOM_MAX_HASH_NAME + 1 + SBF_LINE
+};
+
 int sbf_blame_file(int status, scalebloom_error *error)
 {
     if (status != SCALEBLOOM_EINVAL)
@@ -17,19 +21,16 @@ int sbf_blame_file(int status, scalebloom_error *error)
 static int match_hasher(struct sbf_hash *hash, const struct sbf_options *options,
                         scalebloom_error *error)
 {
-    const scalebloom_hasher *given = &options->hasher;
-    if (!given->name) {
-        if (hash->builtin || (options->handle.flags & SCALEBLOOM_WITHOUT_HASHER))
-            return 0;
+    const scalebloom_hasher *given = options->hasher.size ? &options->hasher : NULL;
+    if (!given && !hash->builtin && !(options->handle.flags & SCALEBLOOM_WITHOUT_HASHER))
         return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
                         "it needs the hasher \"%s\", and none was given", hash->name);
-    }
-    if (hash->builtin || strcmp(hash->name, given->name) != 0 || hash->bits != given->bits)
+    if (given && given->name &&
+        (hash->builtin || strcmp(hash->name, given->name) != 0 || hash->bits != given->bits))
         return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
                         "it needs the hash \"%s\" of %" PRIu32 " bits, not \"%s\" of %zu",
                         hash->name, hash->bits, given->name, given->bits);
-    hash->callers = given->hash;
-    hash->context = given->context;
+    sbf_hash_use(hash, hash->builtin ? NULL : given);
     return 0;
 }
 
@@ -53,7 +54,7 @@ uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous)
     return SBF_XXH3(XXH3_64bits_withSeed, piece, size, previous);
 }
 
-uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous)
+uint64_t sbf_close_section(unsigned char *section, size_t size, uint64_t previous)
 {
     unsigned char *at = section + size - SBF_CHECKSUM;
     uint64_t sum = sbf_checksum(section, size - SBF_CHECKSUM, previous);
@@ -63,8 +64,17 @@ uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous
 
 void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size)
 {
-    writer->sum = sbf_seal_section(section, size, writer->sum);
+    writer->sum = sbf_close_section(section, size, writer->sum);
     sbf_sink_put(writer->sink, section, size);
+}
+
+void sbf_write_header_and_name(struct sbf_writer *writer)
+{
+    sbf_write_section(writer, writer->header, SBF_HEADER);
+    unsigned char name[MAX_NAME_SECTION] = {0};
+    size_t length = strlen(writer->filter->hash.name);
+    sbf_write_section(writer, memcpy(name, writer->filter->hash.name, length),
+                      sbf_name_section_size(length));
 }
 
 uint64_t sbf_write_bits(struct sbf_writer *writer, const unsigned char *bits, size_t size,
@@ -108,7 +118,7 @@ int sbf_read_section(struct sbf_reader *reader, unsigned char *section, size_t s
 int sbf_read_bits(struct sbf_reader *reader, uint64_t size, unsigned char **bits, uint64_t *sum)
 {
     struct sbf_block block = {.allocator = &reader->options->handle.allocator, .total = size};
-    /* The cast is safe because every call that writes refuses a view. */
+    /* The cast is safe because a view is written to only by its journal, and is then a draft. */
     *bits =
         reader->borrow ? (unsigned char *)sbf_source_borrow(reader->source, (size_t)size) : NULL;
     for (uint64_t at = 0; reader->verify && at < size; at += SBF_CHUNK) {
@@ -126,6 +136,16 @@ int sbf_read_bits(struct sbf_reader *reader, uint64_t size, unsigned char **bits
     return 0;
 }
 
+int sbf_read_name(struct sbf_reader *reader)
+{
+    unsigned char name[MAX_NAME_SECTION];
+    size_t size = sbf_name_section_size(reader->name_length);
+    int status = sbf_read_section(reader, name, size, "hash's name");
+    if (!status && !sbf_all_zero(name + reader->name_length, name + size - SBF_CHECKSUM))
+        return sbf_fail_reserved(reader);
+    return status ? status : sbf_reader_new_filter(reader, name);
+}
+
 int sbf_reader_new_filter(struct sbf_reader *reader, const unsigned char *hash_name)
 {
     char name[SCALEBLOOM_MAX_HASH_NAME + 1] = "";
@@ -135,7 +155,7 @@ int sbf_reader_new_filter(struct sbf_reader *reader, const unsigned char *hash_n
         return sbf_blame_file(status, reader->error);
     struct sbf_stored stored = reader->stored;
     if (strcmp(name, stored.settings.scheme->hash->name) != 0 ||
-        stored.hash_bits != SBF_DIGEST_BITS)
+        stored.hash_bits != stored.settings.scheme->hash->bits)
         stored.hash_name = name;
     status = sbf_stored_new_filter(&reader->filter, &stored, reader->options, reader->error);
     if (!status && reader->borrow) {

@@ -3,6 +3,7 @@
 #ifndef SBF_CORE_STORED_H
 #define SBF_CORE_STORED_H
 
+#include "base/alloc.h"
 #include "core/filter.h"
 #include "io/sink.h"
 #include "io/source.h"
@@ -37,7 +38,7 @@ enum {
 uint64_t sbf_checksum(const void *piece, size_t size, uint64_t previous);
 
 /* Puts a section's checksum in its last bytes, and returns it. */
-uint64_t sbf_seal_section(unsigned char *section, size_t size, uint64_t previous);
+uint64_t sbf_close_section(unsigned char *section, size_t size, uint64_t previous);
 
 /* A kind is given the header with the common fields filled in. It adds its own, writes the header
  * as the first section, and goes on with a section that starts with the hash's name. */
@@ -48,8 +49,16 @@ struct sbf_writer {
     uint64_t sum; /* the last section's */
 };
 
-/* Seals a section, and sends it. */
+/* Closes a section, and sends it. */
 void sbf_write_section(struct sbf_writer *writer, unsigned char *section, size_t size);
+
+/* For the kinds whose second section has nothing but the name. */
+void sbf_write_header_and_name(struct sbf_writer *writer);
+
+static inline size_t sbf_name_section_size(size_t name_length)
+{
+    return (size_t)sbf_round_up(name_length + SBF_CHECKSUM, SBF_LINE);
+}
 
 /* Sends bytes in chunks, and returns `sum` carried over them. */
 uint64_t sbf_write_bits(struct sbf_writer *writer, const unsigned char *bits, size_t size,
@@ -61,8 +70,9 @@ struct sbf_reader {
     struct sbf_source *source;
     const struct sbf_options *options;
     scalebloom_error *error;
-    bool borrow; /* the bits stay where they lie in the source's memory */
-    bool verify; /* the bits; sections are always verified */
+    bool borrow;      /* the bits stay where they lie in the source's memory */
+    bool verify;      /* the bits; sections are always verified */
+    bool has_journal; /* so the filter is about to be changed */
     unsigned char header[SBF_HEADER];
     struct sbf_stored stored;
     size_t name_length;
@@ -82,6 +92,9 @@ int sbf_read_bits(struct sbf_reader *reader, uint64_t size, unsigned char **bits
 
 /* Makes the reader's filter, once the kind has read the hash's name and its own settings. */
 int sbf_reader_new_filter(struct sbf_reader *reader, const unsigned char *hash_name);
+
+/* The same, from a section that has nothing but the name. */
+int sbf_read_name(struct sbf_reader *reader);
 
 int sbf_fail_damaged(const struct sbf_reader *reader, const char *name);
 int sbf_fail_reserved(const struct sbf_reader *reader);

@@ -72,7 +72,7 @@ int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
     return finish_reading(out, filter, format, status);
 }
 
-int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
+int sbf_format_view(scalebloom **out, const void *bytes, size_t size, bool is_draft,
                     const struct sbf_options *options, scalebloom_error *error)
 {
     struct sbf_source source = sbf_source_of_bytes(bytes, size);
@@ -80,7 +80,7 @@ int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
     int format = SCALEBLOOM_FORMAT_NATIVE;
     int status = identify(&source, &format, error);
     if (!status)
-        status = sbf_native_view(&filter, &source, options, error);
+        status = sbf_native_view(&filter, &source, is_draft, options, error);
     if (!status)
         filter->read_only = true;
     return finish_reading(out, filter, format, status);
@@ -109,9 +109,7 @@ int sbf_format_write(const scalebloom *filter, int format, struct sbf_sink sink,
     if (!status)
         status = sbf_native_verify(filter, error);
     if (!status && filter->lock && !filter->read_only && !writer->writes_live) {
-        sbf_lock_shared(filter->lock);
         status = sbf_filter_copy(&copy, filter, error);
-        sbf_unlock_shared(filter->lock);
         filter = copy;
     }
     if (!status)

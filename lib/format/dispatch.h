@@ -9,7 +9,7 @@ const char *sbf_format_name(int format);
 
 int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
                     const struct sbf_options *options, scalebloom_error *error);
-int sbf_format_view(scalebloom **out, const void *bytes, size_t size,
+int sbf_format_view(scalebloom **out, const void *bytes, size_t size, bool is_draft,
                     const struct sbf_options *options, scalebloom_error *error);
 int sbf_format_measure(const scalebloom *filter, int format, uint64_t *size,
                        scalebloom_error *error);

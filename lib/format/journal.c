@@ -18,24 +18,25 @@ static size_t record_size(uint64_t change, uint64_t count)
     return RECORD_START + (size_t)count * (change == SBF_SET_TIME ? TIME : DIGEST) + SBF_CHECKSUM;
 }
 
-void sbf_journal_fill_slot(unsigned char slot[SBF_SLOT], uint64_t committed, uint64_t header_sum)
-{
-    unsigned char *at = slot;
-    sbf_put(&at, 8, committed);
-    sbf_put(&at, SBF_CHECKSUM, committed ? sbf_checksum(slot, 8, header_sum) : 0);
-}
-
-bool sbf_journal_read_slots(const unsigned char header[SBF_HEADER], uint64_t *committed)
+void sbf_journal_make_commit(unsigned char commit[SBF_COMMIT], uint64_t committed,
+                             const unsigned char header[SBF_HEADER])
 {
     uint64_t header_sum = le64toh(sbf_word_at(header + SBF_HEADER - SBF_CHECKSUM));
+    unsigned char *at = commit;
+    sbf_put(&at, 8, committed);
+    sbf_put(&at, SBF_CHECKSUM, committed ? sbf_checksum(commit, 8, header_sum) : 0);
+}
+
+bool sbf_journal_read_commits(const unsigned char header[SBF_HEADER], uint64_t *committed)
+{
     bool found = false;
     *committed = 0;
     for (size_t i = 0; i < 2; i++) {
-        const unsigned char *slot = header + SBF_SLOTS_AT + i * SBF_SLOT;
-        uint64_t claimed = le64toh(sbf_word_at(slot));
-        unsigned char intact[SBF_SLOT];
-        sbf_journal_fill_slot(intact, claimed, header_sum);
-        if (memcmp(slot, intact, SBF_SLOT) == 0 && claimed >= *committed) {
+        const unsigned char *commit = header + SBF_COMMITS_AT + i * SBF_COMMIT;
+        uint64_t claimed = le64toh(sbf_word_at(commit));
+        unsigned char intact[SBF_COMMIT];
+        sbf_journal_make_commit(intact, claimed, header);
+        if (memcmp(commit, intact, SBF_COMMIT) == 0 && claimed >= *committed) {
             *committed = claimed;
             found = true;
         }
@@ -51,7 +52,7 @@ static int apply(struct sbf_reader *reader, uint64_t change, size_t count, const
         kind->set_time(filter, sbf_take(&at, TIME));
         return 0;
     }
-    if (change != SBF_ADD &&
+    if (!(change == SBF_ADD && kind->add_run) &&
         !(change == SBF_REMOVE && filter->settings.flags & SCALEBLOOM_REMOVABLE))
         return SBF_FAIL_CORRUPT(reader->error, "its journal has a change that it cannot take");
     struct sbf_run run;
@@ -61,7 +62,7 @@ static int apply(struct sbf_reader *reader, uint64_t change, size_t count, const
         run.digests[i].low = sbf_take(&at, 8);
         run.digests[i].high = sbf_take(&at, 8);
     }
-    int status = (change == SBF_ADD ? kind->add_run : kind->remove_run)(filter, &run, unwanted);
+    int status = sbf_apply_change(filter, (enum sbf_change)change, &run, unwanted);
     if (status && (status != SCALEBLOOM_ELIMIT || kind->check_growth(filter, reader->error) == 0))
         sbf_error_set(reader->error, status, "%s, in its journal", sbf_error_text(status));
     return status;
@@ -93,8 +94,12 @@ int sbf_journal_replay(struct sbf_reader *reader, uint64_t committed)
     int status = sbf_source_need(reader->source, committed, reader->error);
     if (!status)
         status = sbf_allocate(allocator, MAX_RECORD, false, &record, reader->error);
+    /* Every reader must come to the same bits, whatever it knows of its own keys. */
+    uint32_t flags = reader->filter->options.flags;
+    reader->filter->options.flags &= ~(uint32_t)SCALEBLOOM_DISTINCT_KEYS;
     for (uint64_t left = committed; !status && left;)
         status = replay_record(reader, record, &left);
+    reader->filter->options.flags = flags;
     sbf_release(allocator, record, MAX_RECORD);
     reader->filter->journal_bytes = committed;
     return status;
@@ -163,13 +168,13 @@ int sbf_records_add_time(struct sbf_records *records, uint64_t time,
     return 0;
 }
 
-uint64_t sbf_records_seal(struct sbf_records *records, uint64_t sum)
+uint64_t sbf_records_close(struct sbf_records *records, uint64_t sum)
 {
     for (size_t offset = 0, size = 0; offset < records->buffer.size; offset += size) {
         unsigned char *record = records->buffer.bytes + offset;
         const unsigned char *count = record + 4;
         size = record_size(*record, sbf_take(&count, 4));
-        sum = sbf_seal_section(record, size, sum);
+        sum = sbf_close_section(record, size, sum);
     }
     records->last_size = 0;
     return sum;

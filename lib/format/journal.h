@@ -12,22 +12,33 @@ enum sbf_change {
     SBF_SET_TIME = 3
 };
 
+/* Has the filter's kind add or remove a run. */
+static inline int sbf_apply_change(scalebloom *filter, enum sbf_change change, struct sbf_run *run,
+                                   bool *changed)
+{
+    if (change == SBF_ADD)
+        return sbf_kind_of(filter)->add_run(filter, run, changed);
+    sbf_kind_of(filter)->remove_run(filter, run, changed);
+    return 0;
+}
+
 enum {
     SBF_JOURNAL_VERSION = 2,
-    /* The header's bytes that change when a journal starts, and its two commit slots. */
+    /* The header's bytes that change when a journal starts, and its two commits. */
     SBF_VERSION_AT = 8,
-    SBF_JOURNAL_MARK_AT = 19,
-    SBF_MARK_SIZE = SBF_JOURNAL_MARK_AT + 1 - SBF_VERSION_AT,
-    SBF_JOURNAL_MARK = 0xff,
-    SBF_SLOTS_AT = 88,
-    SBF_SLOT = 16
+    SBF_JOURNAL_FLAG_AT = 19,
+    SBF_FLAGGED_SIZE = SBF_JOURNAL_FLAG_AT + 1 - SBF_VERSION_AT,
+    SBF_JOURNAL_FLAG = 0xff,
+    SBF_COMMITS_AT = 88,
+    SBF_COMMIT = 16
 };
 
-/* Fills a commit slot, for a header that has this checksum. */
-void sbf_journal_fill_slot(unsigned char slot[SBF_SLOT], uint64_t committed, uint64_t header_sum);
+/* Makes a commit for this header. */
+void sbf_journal_make_commit(unsigned char commit[SBF_COMMIT], uint64_t committed,
+                             const unsigned char header[SBF_HEADER]);
 
-/* Gives the most bytes that an intact slot of the header has, and tells whether there is one. */
-bool sbf_journal_read_slots(const unsigned char header[SBF_HEADER], uint64_t *committed);
+/* Gives the most bytes that an intact commit of the header has, and tells whether there is one. */
+bool sbf_journal_read_commits(const unsigned char header[SBF_HEADER], uint64_t *committed);
 
 /* Reads that many bytes of records, and makes their changes in the reader's filter. */
 int sbf_journal_replay(struct sbf_reader *reader, uint64_t committed);
@@ -47,6 +58,6 @@ int sbf_records_add_time(struct sbf_records *records, uint64_t time,
                          const scalebloom_allocator *allocator);
 
 /* Gives each record its checksum, going on from `sum`, and returns the last. */
-uint64_t sbf_records_seal(struct sbf_records *records, uint64_t sum);
+uint64_t sbf_records_close(struct sbf_records *records, uint64_t sum);
 
 #endif

@@ -1,9 +1,10 @@
-/* An append is committed by writing its end in the header's first slot, once the records are safe.
- * The second slot follows when the first is safe. So a write that is torn spoils only one, and a
- * bit that flips later cannot bring an older state back. */
+/* An append is committed by writing its end in the header, once the records are safe. The header
+ * has two copies of that, and the second is written when the first is safe. So a write that is torn
+ * spoils only one, and a bit that flips later cannot bring an older state back. */
 #include "format/live_file.h"
 
 #include "base/fields.h"
+#include "base/limits.h"
 #include "format/dispatch.h"
 #include "io/file.h"
 #include "io/replace.h"
@@ -15,12 +16,25 @@
 #include <unistd.h>
 
 enum {
-    /* A file may be half as large again as its filter, and this much more. */
-    JOURNAL_SLACK = 512 << 10,
     MAX_RECORDS = 32 << 20,
     /* A sync keeps the records' memory for the next, up to this. */
     KEPT_RECORDS = 4 << 20
 };
+
+/* Returns an errno. */
+static int read_ends(const struct sbf_live_file *file, struct sbf_file_ends *ends)
+{
+    int failure = sbf_file_read(file->descriptor, ends->header, sizeof ends->header, 0);
+    return failure ? failure
+                   : sbf_file_read(file->descriptor, ends->last_sum, sizeof ends->last_sum,
+                                   (int64_t)(file->size - sizeof ends->last_sum));
+}
+
+static int remember_ends(struct sbf_live_file *file, scalebloom_error *error)
+{
+    int failure = read_ends(file, &file->ends);
+    return failure ? SBF_FAIL_SYSTEM(error, "read", failure) : 0;
+}
 
 static int read_filter(struct sbf_live_file *file, scalebloom **out,
                        const struct sbf_options *options, scalebloom_error *error)
@@ -41,6 +55,7 @@ static int read_filter(struct sbf_live_file *file, scalebloom **out,
     if (!status) {
         file->size = source.offset;
         file->committed = (*out)->journal_bytes;
+        status = remember_ends(file, error);
     }
     return sbf_filter_finish(out, *out, status);
 }
@@ -77,10 +92,8 @@ void sbf_live_close(struct sbf_live_file *file, const scalebloom_allocator *allo
 /* The bytes that may still be appended before the file is better written whole. */
 static uint64_t journal_room(const scalebloom *filter)
 {
-    sbf_lock_shared(filter->lock);
     uint64_t filter_size = sbf_kind_of(filter)->native_size(filter);
-    sbf_unlock_shared(filter->lock);
-    uint64_t most = filter_size + filter_size / 2 + JOURNAL_SLACK;
+    uint64_t most = filter_size + filter_size / 2 + sbf_limits.journal_slack;
     uint64_t room = most > filter->file->size ? most - filter->file->size : 0;
     return room < filter_size ? room : filter_size;
 }
@@ -100,27 +113,36 @@ static void keep_within_bounds(scalebloom *filter, int status)
     struct sbf_live_file *file = filter->file;
     if (file->records.buffer.size > file->records_checked)
         file->records_checked = sbf_at_most(journal_room(filter), MAX_RECORDS);
-    if (status || file->records.buffer.size > file->records_checked) {
-        filter->outruns_journal = true;
+    if (status || filter->improvised || file->records.buffer.size > file->records_checked) {
+        filter->file->outruns_journal = true;
         drop_records(filter);
     }
 }
 
 void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struct sbf_run *run,
-                         const bool *changed)
+                         const bool *changed, int status)
 {
+    /* An add that failed may have made room first, which no replay would do. */
+    filter->file->outruns_journal |= status != 0;
     if (change == SBF_ADD && sbf_counts_repeats(&filter->settings))
         changed = NULL;
-    if (!filter->outruns_journal)
+    if (!filter->file->outruns_journal)
         keep_within_bounds(filter, sbf_records_add_digests(&filter->file->records, change, run,
                                                            changed, &filter->options.allocator));
 }
 
 void sbf_live_record_time(scalebloom *filter, uint64_t time)
 {
-    if (!filter->outruns_journal)
+    if (!filter->file->outruns_journal)
         keep_within_bounds(
             filter, sbf_records_add_time(&filter->file->records, time, &filter->options.allocator));
+}
+
+int sbf_live_record_whole(scalebloom *filter, int status)
+{
+    if (!status && filter->file)
+        filter->file->outruns_journal = true;
+    return status;
 }
 
 /* Under the recording lock. */
@@ -141,48 +163,49 @@ static int write_at(const struct sbf_live_file *file, const void *data, size_t s
     return failure ? SBF_FAIL_SYSTEM(error, "write", failure) : 0;
 }
 
-static int write_slot(const struct sbf_live_file *file, size_t index, uint64_t committed,
-                      scalebloom_error *error)
+/* Writes to the header, and to our copy of it. */
+static int write_header(struct sbf_live_file *file, const void *data, size_t size, size_t offset,
+                        scalebloom_error *error)
 {
-    unsigned char slot[SBF_SLOT];
-    sbf_journal_fill_slot(slot, committed, file->header_sum);
-    return write_at(file, slot, sizeof slot, SBF_SLOTS_AT + index * SBF_SLOT, error);
+    memmove(file->ends.header + offset, data, size);
+    return write_at(file, data, size, offset, error);
+}
+
+static int write_commit(struct sbf_live_file *file, size_t index, uint64_t committed,
+                        scalebloom_error *error)
+{
+    unsigned char copy[SBF_COMMIT];
+    sbf_journal_make_commit(copy, committed, file->ends.header);
+    return write_header(file, copy, sizeof copy, SBF_COMMITS_AT + index * SBF_COMMIT, error);
 }
 
 /* A file may have bytes past its filter only once its header says so. If it says so already, its
- * second slot may be one that a crash left behind. */
+ * second copy may be one that a crash left behind. */
 static int get_ready(struct sbf_live_file *file, scalebloom_error *error)
 {
-    unsigned char header[SBF_HEADER], last[SBF_CHECKSUM];
-    int failure = sbf_file_read(file->descriptor, header, sizeof header, 0);
-    if (!failure)
-        failure =
-            sbf_file_read(file->descriptor, last, sizeof last, (int64_t)(file->size - sizeof last));
-    if (failure)
-        return SBF_FAIL_SYSTEM(error, "read", failure);
-    file->header_sum = le64toh(sbf_word_at(header + SBF_HEADER - SBF_CHECKSUM));
-    file->last_sum = le64toh(sbf_word_at(last));
-    memcpy(file->unmarked, header + SBF_VERSION_AT, SBF_MARK_SIZE);
-    header[SBF_VERSION_AT] = SBF_JOURNAL_VERSION;
-    header[SBF_JOURNAL_MARK_AT] = SBF_JOURNAL_MARK;
-    int status = write_at(file, header + SBF_VERSION_AT, SBF_MARK_SIZE, SBF_VERSION_AT, error);
+    unsigned char *header = file->ends.header;
+    memcpy(file->unflagged, header + SBF_VERSION_AT, SBF_FLAGGED_SIZE);
+    if (header[SBF_VERSION_AT] < SBF_JOURNAL_VERSION)
+        header[SBF_VERSION_AT] = SBF_JOURNAL_VERSION;
+    header[SBF_JOURNAL_FLAG_AT] = SBF_JOURNAL_FLAG;
+    int status = write_at(file, header + SBF_VERSION_AT, SBF_FLAGGED_SIZE, SBF_VERSION_AT, error);
     if (!status)
-        status = file->committed ? write_slot(file, 1, file->committed, error)
+        status = file->committed ? write_commit(file, 1, file->committed, error)
                                  : sbf_file_sync(file->descriptor, "sync", error);
     file->is_ready = !status;
     return status;
 }
 
-static int commit(const struct sbf_live_file *file, uint64_t committed, scalebloom_error *error)
+static int commit(struct sbf_live_file *file, uint64_t committed, scalebloom_error *error)
 {
-    int status = write_slot(file, 0, committed, error);
+    int status = write_commit(file, 0, committed, error);
     if (!status)
         status = sbf_file_sync(file->descriptor, "sync", error);
     if (!status)
-        status = write_slot(file, 1, committed, error);
+        status = write_commit(file, 1, committed, error);
     /* The second is mended first, since the first may be the only one that is intact. */
-    for (size_t slot = 2; status && slot--;) {
-        write_slot(file, slot, file->committed, NULL);
+    for (size_t copy = 2; status && copy--;) {
+        write_commit(file, copy, file->committed, NULL);
         sbf_file_sync(file->descriptor, "sync", NULL);
     }
     return status;
@@ -195,7 +218,7 @@ static void take_back(struct sbf_live_file *file)
     if (ftruncate(file->descriptor, (off_t)file->size) != 0 || file->committed ||
         sbf_file_sync(file->descriptor, "sync", NULL))
         return;
-    write_at(file, file->unmarked, SBF_MARK_SIZE, SBF_VERSION_AT, NULL);
+    write_header(file, file->unflagged, SBF_FLAGGED_SIZE, SBF_VERSION_AT, NULL);
     file->is_ready = false;
 }
 
@@ -206,24 +229,25 @@ static int append(scalebloom *filter, scalebloom_error *error)
     struct sbf_live_file *file = filter->file;
     struct sbf_buffer *buffer = &file->records.buffer;
     size_t size = buffer->size;
-    uint64_t last_sum = sbf_records_seal(&file->records, file->last_sum);
+    uint64_t last_sum =
+        sbf_records_close(&file->records, le64toh(sbf_word_at(file->ends.last_sum)));
     int status = write_at(file, buffer->bytes, size, file->size, error);
     sbf_unlock(sbf_live_recording(filter));
     if (!status)
         status = sbf_file_sync(file->descriptor, "sync", error);
-    bool reached_slots = !status;
+    bool reached_commits = !status;
     if (!status)
         status = commit(file, file->committed + size, error);
     else
         take_back(file);
     sbf_lock(sbf_live_recording(filter));
-    /* Nobody knows what a slot that failed holds, so nothing more is appended behind it. */
-    filter->outruns_journal |= status && reached_slots;
+    /* Nobody knows what a copy that failed holds, so nothing more is appended behind it. */
+    filter->file->outruns_journal |= status && reached_commits;
     if (status)
         return status;
-    file->last_sum = last_sum;
+    sbf_put(&(unsigned char *){file->ends.last_sum}, SBF_CHECKSUM, last_sum);
     note_size(filter, file->size + size, file->committed + size);
-    if (filter->outruns_journal || buffer->size == size)
+    if (filter->file->outruns_journal || buffer->size == size)
         drop_records(filter);
     else
         memmove(buffer->bytes, buffer->bytes + size, buffer->size -= size);
@@ -244,7 +268,7 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
                  : sbf_format_write(filter, SCALEBLOOM_FORMAT_NATIVE, replacement.sink, error);
     /* The records that come from here on follow the new file. */
     drop_records(filter);
-    filter->outruns_journal = false;
+    filter->file->outruns_journal = filter->improvised = false;
     note_size(filter, sbf_file_source(&replacement.file).size, 0);
     sbf_unlock(sbf_live_recording(filter));
     status = sbf_replacement_end(&replacement, status, error);
@@ -253,9 +277,11 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
         close(file->descriptor);
     file->descriptor = descriptor;
     file->is_ready = false;
+    if (!status)
+        status = remember_ends(file, error);
     sbf_lock(sbf_live_recording(filter));
     if (status) {
-        filter->outruns_journal = true;
+        filter->file->outruns_journal = true;
         /* This gives back the room of a new file that did not take the old one's place. */
         if (descriptor >= 0)
             close(descriptor);
@@ -264,15 +290,23 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
+/* Others take no turn. A save to the same path puts another file there, and cp writes over this
+ * one, which changes its header or the checksum that its contents end with. A hard link has a turn
+ * of its own, so two writers could append at once; replacing the file parts the two. */
+static bool is_as_we_left_it(const struct sbf_live_file *file)
+{
+    struct stat status;
+    struct sbf_file_ends ends;
+    return file->size && fstat(file->descriptor, &status) == 0 && status.st_nlink == 1 &&
+           sbf_place_holds(file->turn.place.folder, file->turn.place.name, file->descriptor) &&
+           read_ends(file, &ends) == 0 && memcmp(&ends, &file->ends, sizeof ends) == 0;
+}
+
 static bool can_append(const scalebloom *filter)
 {
     const struct sbf_live_file *file = filter->file;
-    /* A save to the same path, which takes no turn, puts another file there. A hard link has a turn
-     * of its own, so two writers could append at once; replacing the file parts the two. */
-    struct stat status;
-    return !filter->outruns_journal && file->size && fstat(file->descriptor, &status) == 0 &&
-           status.st_nlink == 1 && file->records.buffer.size <= journal_room(filter) &&
-           sbf_place_holds(file->turn.place.folder, file->turn.place.name, file->descriptor);
+    return !file->outruns_journal && file->records.buffer.size <= journal_room(filter) &&
+           is_as_we_left_it(file);
 }
 
 int sbf_live_sync(scalebloom *filter, scalebloom_error *error)
@@ -290,8 +324,12 @@ int sbf_live_sync(scalebloom *filter, scalebloom_error *error)
         sbf_lock(recording);
         appends = can_append(filter);
     }
-    if (!status && (!appends || file->records.buffer.size))
-        status = appends ? append(filter, error) : rewrite(filter, error);
+    if (!status && appends && file->records.buffer.size) {
+        status = append(filter, error);
+        appends = is_as_we_left_it(file);
+    }
+    if (!status && !appends)
+        status = rewrite(filter, error);
     sbf_unlock(recording);
     sbf_unlock(syncing);
     return status;

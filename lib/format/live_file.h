@@ -13,14 +13,18 @@ struct sbf_live_file {
     struct sbf_records records;
     size_t records_checked; /* the size up to which they are known to be worth keeping */
 
+    /* The filter has changed in a way that replaying the records would not repeat. */
+    bool outruns_journal;
     struct sbf_turn turn;
     int descriptor;     /* -1 until there is a file */
     uint64_t size;      /* of what counts in it: the filter, and the committed journal */
     uint64_t committed; /* that journal's */
-    /* Whether it has been made ready for appending, and if so its first and last checksums. */
-    bool is_ready;
-    uint64_t header_sum, last_sum;
-    unsigned char unmarked[SBF_MARK_SIZE]; /* what its header had where the journal's mark is */
+    /* What it starts and ends with, unless someone else has written to it. */
+    struct sbf_file_ends {
+        unsigned char header[SBF_HEADER], last_sum[SBF_CHECKSUM];
+    } ends;
+    bool is_ready;                             /* for appending */
+    unsigned char unflagged[SBF_FLAGGED_SIZE]; /* what its header had where the journal's flag is */
 };
 
 /* Takes the file's turn, and reads its filter. Where there is no file or an empty one, `*out` is
@@ -39,8 +43,12 @@ static inline struct sbf_lock *sbf_live_recording(const scalebloom *filter)
 /* These follow a change, under the recording lock. They cannot fail: what is not recorded makes the
  * next sync write the file whole. `changed` says which of the run's keys changed the filter. */
 void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struct sbf_run *run,
-                         const bool *changed);
+                         const bool *changed, int status);
 void sbf_live_record_time(scalebloom *filter, uint64_t time);
+
+/* Follows any other change, such as a merge, whether or not the filter has a file. Returns
+ * `status`, and does nothing unless that is 0. */
+int sbf_live_record_whole(scalebloom *filter, int status);
 
 int sbf_live_sync(scalebloom *filter, scalebloom_error *error);
 

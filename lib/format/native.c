@@ -27,7 +27,7 @@ static int write_native(const scalebloom *filter, struct sbf_sink *sink, scalebl
     const struct sbf_settings *settings = &filter->settings;
     struct sbf_writer writer = {.filter = filter, .sink = sink, .header = MAGIC};
     unsigned char *at = writer.header + strlen(MAGIC);
-    sbf_put(&at, 4, sbf_kind_of(filter)->version);
+    sbf_put(&at, 4, settings->scheme->version);
     sbf_put(&at, 4, settings->scheme->id);
     sbf_put(&at, 4, settings->growing ? GROWING : 0);
     at += OWN_COUNT_SIZE;
@@ -77,11 +77,11 @@ static bool undo_journal(unsigned char header[SBF_HEADER])
     const struct sbf_scheme *scheme = NULL;
     if (version == SBF_JOURNAL_VERSION &&
         sbf_scheme_find(&scheme, (uint32_t)sbf_take(&at, 4), NULL) == 0)
-        header[SBF_VERSION_AT] = (unsigned char)scheme->kind->version;
-    if (header[SBF_JOURNAL_MARK_AT] != SBF_JOURNAL_MARK)
+        header[SBF_VERSION_AT] = (unsigned char)scheme->version;
+    if (header[SBF_JOURNAL_FLAG_AT] != SBF_JOURNAL_FLAG)
         return false;
-    header[SBF_JOURNAL_MARK_AT] = 0;
-    memset(header + SBF_SLOTS_AT, 0, (size_t)2 * SBF_SLOT);
+    header[SBF_JOURNAL_FLAG_AT] = 0;
+    memset(header + SBF_COMMITS_AT, 0, (size_t)2 * SBF_COMMIT);
     return true;
 }
 
@@ -90,7 +90,7 @@ static int read_header(struct sbf_reader *reader, uint64_t *committed)
     int status = sbf_source_read(reader->source, reader->header, SBF_HEADER, reader->error);
     if (status)
         return status;
-    bool has_slot = sbf_journal_read_slots(reader->header, committed);
+    bool has_commit = sbf_journal_read_commits(reader->header, committed);
     reader->source->open_ended = undo_journal(reader->header);
     status = sbf_check_section(reader, reader->header, SBF_HEADER, "header");
     /* A later version may sum its header in another way, so the version is looked at first. */
@@ -103,20 +103,21 @@ static int read_header(struct sbf_reader *reader, uint64_t *committed)
                         status ? " or damaged" : "", version, NEWEST_VERSION);
     if (!status)
         status = parse_header(reader, at);
-    if (!status && version != reader->stored.settings.scheme->kind->version)
+    if (!status && version != reader->stored.settings.scheme->version)
         return SBF_FAIL_CORRUPT(reader->error, "the %s scheme is not of format version %" PRIu64,
                                 reader->stored.settings.scheme->name, version);
-    return status || has_slot ? status : sbf_fail_damaged(reader, "journal's length");
+    return status || has_commit ? status : sbf_fail_damaged(reader, "journal's length");
 }
 
 static int read_or_view(scalebloom **out, struct sbf_source *source,
-                        const struct sbf_options *options, bool view, scalebloom_error *error)
+                        const struct sbf_options *options, bool view, bool is_draft,
+                        scalebloom_error *error)
 {
     struct sbf_reader reader = {.source = source, .options = options, .error = error};
     uint64_t committed = 0;
     int status = read_header(&reader, &committed);
-    /* A journal's changes need memory of the filter's own. */
-    reader.borrow = view && !committed;
+    reader.borrow = view && (is_draft || !committed);
+    reader.has_journal = committed != 0;
     reader.verify = !reader.borrow || !(options->handle.flags & SCALEBLOOM_NO_VERIFY);
     if (!status)
         status = reader.stored.settings.scheme->kind->read(&reader);
@@ -133,7 +134,8 @@ int sbf_native_verify(const scalebloom *filter, scalebloom_error *error)
         return 0;
     struct sbf_options options = {.handle = filter->options};
     options.handle.flags = SCALEBLOOM_WITHOUT_HASHER;
-    struct sbf_source source = sbf_source_of_bytes(filter->borrowed, filter->borrowed_size);
+    struct sbf_source source = sbf_source_of_bytes(
+        filter->mapping ? filter->mapping : filter->borrowed, filter->borrowed_size);
     struct sbf_reader reader = {&source, &options, error, .borrow = true, .verify = true};
     int status = read_header(&reader, &(uint64_t){0});
     if (!status)
@@ -142,16 +144,21 @@ int sbf_native_verify(const scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
-int sbf_native_view(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
-                    scalebloom_error *error)
+int sbf_native_view(scalebloom **out, struct sbf_source *source, bool is_draft,
+                    const struct sbf_options *options, scalebloom_error *error)
 {
-    return read_or_view(out, source, options, true, error);
+    return read_or_view(out, source, options, true, is_draft, error);
+}
+
+bool sbf_native_has_journal(const unsigned char *bytes, size_t size)
+{
+    return size >= SBF_HEADER && bytes[SBF_JOURNAL_FLAG_AT] == SBF_JOURNAL_FLAG;
 }
 
 static int read_native(scalebloom **out, struct sbf_source *source,
                        const struct sbf_options *options, scalebloom_error *error)
 {
-    return read_or_view(out, source, options, false, error);
+    return read_or_view(out, source, options, false, false, error);
 }
 
 static bool recognises(const struct sbf_source *source)

@@ -5,10 +5,12 @@
 
 #include "format/format.h"
 
-/* As the format's `read`, but the bits stay where they lie in the source's memory, unless a
- * journal changes them. */
-int sbf_native_view(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
-                    scalebloom_error *error);
+/* As the format's `read`, but the bits stay where they lie in the source's memory. A journal
+ * changes them there if that is a draft, and otherwise they are copied. */
+int sbf_native_view(scalebloom **out, struct sbf_source *source, bool is_draft,
+                    const struct sbf_options *options, scalebloom_error *error);
+
+bool sbf_native_has_journal(const unsigned char *bytes, size_t size);
 
 /* Checks the bits of a view that was opened without that. Whatever copies a filter's bits calls
  * this first, or damage would come out under a fresh checksum. */

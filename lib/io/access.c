@@ -67,9 +67,8 @@ static void grant(struct scratch *scratch, enum tag tag, uint32_t id, unsigned r
     entry_for(scratch, tag, id)->rights = htole16((uint16_t)(rights & ALL_RIGHTS));
 }
 
-/* Reads the old file's list, or makes the one that its mode stands for. The mask is applied to
- * each entry, so that it can be widened without letting anyone in. */
-static void read_acl(struct scratch *scratch, int old, mode_t mode)
+/* Reads the old file's list and says so, or makes the one that its mode stands for. */
+static bool read_acl(struct scratch *scratch, int old, mode_t mode)
 {
     ssize_t size = fgetxattr(old, acl_attribute, &scratch->value, MAX_ATTRIBUTE);
     scratch->value.version = htole32(ACL_VERSION);
@@ -79,16 +78,40 @@ static void read_acl(struct scratch *scratch, int old, mode_t mode)
         grant(scratch, OWNING_GROUP, 0, mode >> 3);
         grant(scratch, OTHERS, 0, mode);
     }
-    for (size_t i = 0; i < scratch->entry_count; i++)
-        if (le16toh(scratch->value.entries[i].tag) & (NAMED_USER | OWNING_GROUP | NAMED_GROUP))
-            scratch->value.entries[i].rights &= htole16(mode >> 3 & ALL_RIGHTS);
+    return size > 0;
 }
 
-/* Returns an errno. */
-static int name_old_owners(struct scratch *scratch, int file, int old, const struct stat *was,
+/* A user namespace shows people whom it does not map as having no id, and cannot name them. Their
+ * entries are left out. They then count among the others, who must not have more than they had. */
+static void drop_unmapped(struct scratch *scratch)
+{
+    struct entry *entries = scratch->value.entries;
+    uint16_t most = htole16(ALL_RIGHTS);
+    size_t kept = 0;
+    for (size_t i = 0; i < scratch->entry_count; i++) {
+        if (le16toh(entries[i].tag) & (NAMED_USER | NAMED_GROUP) && entries[i].id == UINT32_MAX)
+            most &= entries[i].rights;
+        else
+            entries[kept++] = entries[i];
+    }
+    scratch->entry_count = kept;
+    entry_for(scratch, OTHERS, 0)->rights &= most;
+}
+
+/* These return an errno. */
+static int write_acl(struct scratch *scratch, int file)
+{
+    size_t size = sizeof(uint32_t) + scratch->entry_count * sizeof(struct entry);
+    return fsetxattr(file, acl_attribute, &scratch->value, size, 0) ? errno : 0;
+}
+
+static int name_old_owners(struct scratch *scratch, int file, const struct stat *was,
                            const struct stat *is)
 {
-    read_acl(scratch, old, was->st_mode);
+    /* The mask is applied to each entry, so that it can be widened without letting anyone in. */
+    for (size_t i = 0; i < scratch->entry_count; i++)
+        if (le16toh(scratch->value.entries[i].tag) & (NAMED_USER | OWNING_GROUP | NAMED_GROUP))
+            scratch->value.entries[i].rights &= htole16(was->st_mode >> 3 & ALL_RIGHTS);
     if (is->st_uid != was->st_uid) {
         grant(scratch, NAMED_USER, was->st_uid, was->st_mode >> 6);
         grant(scratch, OWNER, 0, READ_WRITE);
@@ -103,8 +126,7 @@ static int name_old_owners(struct scratch *scratch, int file, int old, const str
         if (le16toh(scratch->value.entries[i].tag) & (NAMED_USER | OWNING_GROUP | NAMED_GROUP))
             mask |= le16toh(scratch->value.entries[i].rights);
     grant(scratch, MASK, 0, mask);
-    size_t size = sizeof(uint32_t) + scratch->entry_count * sizeof(struct entry);
-    return fsetxattr(file, acl_attribute, &scratch->value, size, 0) ? errno : 0;
+    return write_acl(scratch, file);
 }
 
 static int copy_attributes(struct scratch *scratch, int file, int old, scalebloom_error *error)
@@ -116,14 +138,15 @@ static int copy_attributes(struct scratch *scratch, int file, int old, scalebloo
         return SBF_FAIL_SYSTEM(error, "list its attributes", errno);
     for (ssize_t at = 0; at < length; at += (ssize_t)strlen(scratch->names + at) + 1) {
         const char *name = scratch->names + at;
-        /* These two vouch for the old contents. */
-        if (strcmp(name, "security.ima") == 0 || strcmp(name, "security.evm") == 0)
+        /* The list is kept apart, and the other two vouch for the old contents. */
+        if (strcmp(name, acl_attribute) == 0 || strcmp(name, "security.ima") == 0 ||
+            strcmp(name, "security.evm") == 0)
             continue;
         ssize_t size = fgetxattr(old, name, &scratch->value, MAX_ATTRIBUTE);
         bool copied = size >= 0 && fsetxattr(file, name, &scratch->value, (size_t)size, 0) == 0;
         /* Security labels are the system's to give, and it may not let us choose one. */
         if (!copied && errno != ENODATA && strncmp(name, "security.", strlen("security.")) != 0)
-            return SBF_FAIL_SYSTEM(error, "keep its access list and attributes", errno);
+            return SBF_FAIL_SYSTEM(error, "keep its attributes", errno);
     }
     return 0;
 }
@@ -143,14 +166,25 @@ static int inherit(struct scratch *scratch, int file, int old, scalebloom_error 
     int status = copy_attributes(scratch, file, old, error);
     if (status)
         return status;
-    /* EPERM is from file systems that have no modes, and ENOTSUP from those with no lists. */
+    /* EPERM is from file systems that have no modes. */
     if ((fchmod(file, mode) != 0 && errno != EPERM) || fstat(file, &is) != 0)
         return SBF_FAIL_SYSTEM(error, "keep its mode", errno);
+
+    bool had_list = read_acl(scratch, old, was.st_mode);
+    drop_unmapped(scratch);
+    /* The owners cannot be named where there are no lists (ENOTSUP), or where this user namespace
+     * does not map them (EINVAL). Nobody then has more access than before. */
     bool same_owners = is.st_uid == was.st_uid && is.st_gid == was.st_gid;
-    int failure = same_owners ? 0 : name_old_owners(scratch, file, old, &was, &is);
-    return failure && failure != ENOTSUP
-               ? SBF_FAIL_SYSTEM(error, "keep its owner's access", failure)
-               : 0;
+    int failure = same_owners ? 0 : name_old_owners(scratch, file, &was, &is);
+    if (failure && failure != ENOTSUP && failure != EINVAL)
+        return SBF_FAIL_SYSTEM(error, "keep its owner's access", failure);
+    if (!had_list || (!same_owners && !failure))
+        return 0;
+    read_acl(scratch, old, mode);
+    drop_unmapped(scratch);
+    grant(scratch, MASK, 0, mode >> 3);
+    failure = write_acl(scratch, file);
+    return failure ? SBF_FAIL_SYSTEM(error, "keep its access list", failure) : 0;
 }
 
 int sbf_inherit_access(int file, int old, const scalebloom_allocator *allocator,

@@ -78,7 +78,8 @@ struct sbf_source sbf_file_source(int *file)
     return source;
 }
 
-int sbf_file_map(void **mapping, const struct sbf_source *source, scalebloom_error *error)
+int sbf_file_map(void **mapping, const struct sbf_source *source, bool as_draft,
+                 scalebloom_error *error)
 {
     *mapping = NULL;
     if (!source->sized || source->size > PTRDIFF_MAX)
@@ -86,6 +87,10 @@ int sbf_file_map(void **mapping, const struct sbf_source *source, scalebloom_err
                                source->sized ? EFBIG : ENODEV);
     if (source->size)
         *mapping =
-            mmap(NULL, (size_t)source->size, PROT_READ, MAP_SHARED, *(int *)source->context, 0);
-    return *mapping == MAP_FAILED ? SBF_FAIL_SYSTEM(error, "map", errno) : 0;
+            mmap(NULL, (size_t)source->size, as_draft ? PROT_READ | PROT_WRITE : PROT_READ,
+                 as_draft ? MAP_PRIVATE | MAP_NORESERVE : MAP_SHARED, *(int *)source->context, 0);
+    if (*mapping != MAP_FAILED)
+        return 0;
+    *mapping = NULL;
+    return SBF_FAIL_SYSTEM(error, "map", errno);
 }

@@ -23,7 +23,9 @@ int sbf_file_read(int file, void *buffer, size_t size, int64_t offset);
 /* A source that reads through `*file` from where that stands. */
 struct sbf_source sbf_file_source(int *file);
 
-/* Maps all of a file's source. An empty one gives NULL. */
-int sbf_file_map(void **mapping, const struct sbf_source *source, scalebloom_error *error);
+/* Maps all of a file's source. An empty one gives NULL. A draft may be written to, which copies the
+ * pages that are touched and leaves the file alone. */
+int sbf_file_map(void **mapping, const struct sbf_source *source, bool as_draft,
+                 scalebloom_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* A save holds a lock on its temporary file. One that nobody has locked was left by a save that
  * was killed, and since the names are few and known, the next save in the folder can find it. */
+#define _GNU_SOURCE 1 /* statx and O_NOATIME */
 #include "io/replace.h"
 
 #include "base/error.h"
@@ -134,14 +135,18 @@ int sbf_replacement_end(struct sbf_replacement *replacement, int status, scalebl
     const struct sbf_place *place = replacement->place;
     if (!status)
         status = sbf_file_sync(replacement->file, "sync", error);
-    /* The file is closed last, so that it is locked for as long as it has its temporary name. */
+    /* The file is closed last, so that it is locked for as long as it has its temporary name. If
+     * someone has deleted it all the same, that name may be another writer's by now. */
     if (*replacement->temporary) {
+        bool has_name = sbf_place_holds(place->folder, replacement->temporary, replacement->file);
+        if (!status && !has_name)
+            status = SBF_FAIL_SYSTEM(error, "replace it, since its temporary file is gone", ENOENT);
         if (!status && renameat(place->folder, replacement->temporary, place->folder, place->name))
             status = SBF_FAIL_SYSTEM(error, "replace", errno);
-        if (status)
-            unlinkat(place->folder, replacement->temporary, 0);
-        else
+        if (!status)
             status = sbf_file_sync(place->folder, "sync its folder", error);
+        else if (has_name)
+            unlinkat(place->folder, replacement->temporary, 0);
     }
     close(replacement->file);
     return status;
@@ -159,6 +164,33 @@ int sbf_replacement_check_kind(const struct sbf_place *place, scalebloom_error *
     return 0;
 }
 
+/* In a sticky folder a file is replaced only by the folder's owner, or by those who may open the
+ * file with O_NOATIME: its own owner, and the privileged. */
+static bool is_anothers_in_sticky_folder(const struct sbf_place *place)
+{
+    struct stat folder;
+    if (fstat(place->folder, &folder) != 0 || !(folder.st_mode & S_ISVTX) ||
+        folder.st_uid == geteuid())
+        return false;
+    int file = sbf_file_open(place->folder, place->name, O_WRONLY | O_NOATIME);
+    if (file >= 0)
+        close(file);
+    return file < 0 && errno == EPERM;
+}
+
+/* Where the system cannot tell, the first replacement fails instead. */
+static bool is_mounted(const struct sbf_place *place)
+{
+#ifdef STATX_ATTR_MOUNT_ROOT
+    struct statx status;
+    return statx(place->folder, place->name, 0, 0, &status) == 0 &&
+           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+#else
+    (void)place;
+    return false;
+#endif
+}
+
 int sbf_replacement_try(const struct sbf_place *place, const scalebloom_allocator *allocator,
                         scalebloom_error *error)
 {
@@ -167,15 +199,9 @@ int sbf_replacement_try(const struct sbf_place *place, const scalebloom_allocato
     if (status)
         return status;
     sbf_replacement_end(&replacement, SCALEBLOOM_EIO, NULL);
-    /* Removing a file as if it were a folder always fails, but only after the checks that a rename
-     * over it gets, such as that of a sticky folder. */
-    if (unlinkat(place->folder, place->name, AT_REMOVEDIR) != 0 &&
-        (errno == EPERM || errno == EACCES))
-        return SBF_FAIL_SYSTEM(error, "replace", errno);
-    /* A link to a file that is mounted by itself would cross a mount. */
-    if (linkat(place->folder, place->name, place->folder, replacement.temporary, 0) == 0)
-        unlinkat(place->folder, replacement.temporary, 0);
-    else if (errno == EXDEV)
+    if (is_anothers_in_sticky_folder(place))
+        return SBF_FAIL_SYSTEM(error, "replace", EPERM);
+    if (is_mounted(place))
         return SBF_FAIL_SYSTEM(error, "replace a file that is mounted by itself; mount its folder",
                                EBUSY);
     return 0;

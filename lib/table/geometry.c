@@ -1,14 +1,12 @@
 #include "table/geometry.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-    /* A part is cut in two rather than come to this size. Its slots may widen afterwards, and it
-     * still stays under 16 MiB. */
-    LARGEST_PART = 14 << 20,
     /* Slots start wide enough for this many doublings. A shard has fewer to go, and every bit of a
      * slot is paid for in each shard. */
     PLANNED_DOUBLINGS = 24,
@@ -44,8 +42,8 @@ static struct sbf_geometry widest(struct sbf_geometry geometry)
 
 static bool too_large(struct sbf_geometry geometry)
 {
-    return geometry.home_bits > SBF_MAX_HOME_BITS ||
-           sbf_block_size(widest(geometry)) > LARGEST_PART;
+    return geometry.home_bits > sbf_limits.part_home_bits ||
+           sbf_block_size(widest(geometry)) > sbf_limits.part_bytes;
 }
 
 double sbf_most_spent(struct sbf_geometry geometry, const struct sbf_demand *demand)
@@ -92,7 +90,8 @@ int sbf_plan_part(struct sbf_geometry *geometry, uint64_t room, const struct sbf
                   scalebloom_error *error)
 {
     geometry->home_bits = SBF_MIN_HOME_BITS;
-    while (geometry->home_bits < SBF_MAX_HOME_BITS && sbf_entry_limit(widest(*geometry)) < room)
+    while (geometry->home_bits < sbf_limits.part_home_bits &&
+           sbf_entry_limit(widest(*geometry)) < room)
         geometry->home_bits++;
     geometry->slots = SBF_MIN_SLOTS;
     while (geometry->slots < SBF_MAX_SLOTS && sbf_entry_limit(*geometry) < room)
@@ -111,9 +110,9 @@ int sbf_plan_parts(struct sbf_geometry *geometry, uint64_t room, struct sbf_dema
                    scalebloom_error *error)
 {
     for (geometry->depth = 0; geometry->depth <= SBF_MAX_DEPTH; geometry->depth++) {
-        int status = sbf_plan_part(geometry, room, &demand, error);
-        if (status || (sbf_entry_limit(*geometry) >= room && !too_large(*geometry)))
-            return status;
+        int status = sbf_plan_part(geometry, room, &demand, NULL);
+        if (sbf_entry_limit(*geometry) >= room && (status || !too_large(*geometry)))
+            return sbf_plan_part(geometry, room, &demand, error);
         room -= room / 2;
         demand.entries /= 2;
     }

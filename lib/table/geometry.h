@@ -1,5 +1,8 @@
 /* The sizes of a part: how it is laid out, how full it may get, and how wide its slots must be to
- * keep the rate. doc/architecture.md explains the words. */
+ * keep the rate. doc/architecture.md explains the words.
+ *
+ * Journals depend on when a part doubles and how wide its slots then are, so doc/format.md
+ * specifies both, and neither may change. */
 #ifndef SBF_TABLE_GEOMETRY_H
 #define SBF_TABLE_GEOMETRY_H
 
@@ -19,6 +22,10 @@ enum {
     SBF_MARK_BITS = 2,
     SBF_AGE_BITS = 4,
     SBF_AGES = 1 << SBF_AGE_BITS,
+    /* When homes are filled in order, each puts this many more in its first bucket than an even
+     * deal would. Every bucket still ends up as full, but the second keeps room for the next home.
+     */
+    SBF_LEAN = 4,
     /* Zeros after the heads and after the tails, so that both can be handled in whole words. */
     SBF_PART_PADDING = 32
 };

@@ -32,34 +32,52 @@ static uint32_t copies_in_slots(const struct sbf_part *part, uint32_t home, uint
     return copies;
 }
 
+bool sbf_home_displace(struct sbf_part *part, const struct sbf_item *item)
+{
+    uint32_t slots = part->geometry.slots, home = item->home;
+    uint32_t before = home ? sbf_bucket_fill(part, home - 1) : slots;
+    uint32_t after = home < part->home_mask ? sbf_bucket_fill(part, home + 2) : slots;
+    uint32_t rightward = after < before, fill = rightward ? after : before;
+    uint32_t from = home + rightward;
+    const unsigned char *heads = sbf_heads_at(part, from);
+    sbf_slot_set others = (slots_among_8(heads, ~home) | slots_among_8(heads + 16, ~home) << 16) &
+                          ((UINT64_C(1) << 2 * slots) - 1);
+    if (fill == slots || !others)
+        return false;
+    uint32_t slot = sbf_first_slot(others);
+    sbf_write_slot(part, home - 1 + 3 * rightward, fill, sbf_read_head(heads, slot),
+                   part->tail_bits ? sbf_read_tail(part, from, slot) : 0);
+    sbf_write_slot(part, from, slot, sbf_head_of(item->code),
+                   sbf_tail_of(part->geometry, item->code, item->age));
+    return true;
+}
+
 uint32_t sbf_home_place(struct sbf_part *part, const struct sbf_item *item)
 {
     uint32_t slots = part->geometry.slots, home = item->home, left = item->count;
     uint32_t in_first = sbf_bucket_fill(part, home), in_second = sbf_bucket_fill(part, home + 1);
     /* Single copies take any slot that is free, as they were paid for in the rate one by one. */
     uint32_t copies = left > 1 ? copies_in_slots(part, home, item->code) : 0;
-    for (; left && copies < SBF_REPEATS_IN_SLOTS; left--, copies++) {
-        if (in_first + in_second == 2 * slots || !sbf_head_of(item->code))
-            break;
+    for (; left && copies < SBF_REPEATS_IN_SLOTS && sbf_head_of(item->code); left--, copies++) {
+        if (in_first + in_second == 2 * slots)
+            return left - sbf_home_displace(part, item);
         uint32_t second = in_second < in_first, slot = sbf_emptier_slot(slots, in_first, in_second);
         in_first += !second;
         in_second += second;
-        sbf_write_head(sbf_heads_at(part, home), slot, sbf_head_of(item->code));
-        if (part->tail_bits)
-            sbf_flip_tail(part, home, slot, sbf_tail_of(part->geometry, item->code, item->age));
+        sbf_fill_slot(part, slot, item);
     }
     return left;
 }
 
-/* Adds copies to a record that the spill has of the entry already, if there is one. Otherwise a key
+/* Adds copies to a cell that the spill has of the entry already, if there is one. Otherwise a key
  * that thousands of united tables share would crowd its home. */
-static bool join_record(struct sbf_part *part, const struct sbf_item *item, uint32_t copies)
+static bool join_cell(struct sbf_part *part, const struct sbf_item *item, uint32_t copies)
 {
     struct sbf_spill_search search = {.home = item->home};
-    for (struct sbf_item record; part->is_removable && sbf_spill_next(part, &search, &record);) {
-        if (record.code == item->code && record.count + copies <= SBF_MAX_RECORD_COUNT) {
-            record.count += copies;
-            sbf_spill_write(part, search.index, record);
+    for (struct sbf_item cell; part->is_removable && sbf_spill_next(part, &search, &cell);) {
+        if (cell.code == item->code && cell.count + copies <= SBF_MAX_CELL_COUNT) {
+            cell.count += copies;
+            sbf_spill_write(part, search.index, cell);
             return true;
         }
     }
@@ -70,17 +88,16 @@ int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
                    const scalebloom_allocator *allocator, scalebloom_error *error)
 {
     uint32_t left = sbf_home_place(part, item);
-    bool needs_record = left && !join_record(part, item, left);
+    bool needs_cell = left && !join_cell(part, item, left);
     int status =
-        needs_record
-            ? sbf_spill_add(part, (struct sbf_item){item->code, item->home, item->age, left},
-                            allocator, error)
-            : 0;
-    sbf_part_count(part, *item, (int)(item->count - left) + (needs_record && !status));
+        needs_cell ? sbf_spill_add(part, (struct sbf_item){item->code, item->home, item->age, left},
+                                   allocator, error)
+                   : 0;
+    sbf_part_count(part, *item, (int)(item->count - left) + (needs_cell && !status));
     return status;
 }
 
-/* Tells whether any copy of the record moved. */
+/* Tells whether any copy of the cell moved. */
 static bool unspill(struct sbf_part *part, uint32_t index, struct sbf_item item)
 {
     uint32_t before = item.count;
@@ -99,7 +116,7 @@ void sbf_part_unspill(struct sbf_part *part, const scalebloom_allocator *allocat
         if (item.count)
             unspill(part, i, item);
     }
-    if (!part->spill.live)
+    if (allocator && !part->spill.live)
         sbf_spill_release(part, allocator);
 }
 
@@ -143,13 +160,11 @@ void sbf_home_delete(struct sbf_part *part, uint32_t position, const struct sbf_
     uint32_t bucket = item->home + second, slot = position - second * slots;
     uint32_t last = sbf_bucket_fill(part, bucket) - 1;
     unsigned char *heads = sbf_heads_at(part, bucket);
-    sbf_write_head(heads, slot, sbf_read_head(heads, last));
+    uint64_t tail = part->tail_bits ? sbf_read_tail(part, bucket, last) : 0;
+    sbf_write_slot(part, bucket, slot, sbf_read_head(heads, last), tail);
     sbf_write_head(heads, last, 0);
-    if (part->tail_bits) {
-        uint64_t moved = sbf_read_tail(part, bucket, last);
-        sbf_flip_tail(part, bucket, slot, sbf_read_tail(part, bucket, slot) ^ moved);
-        sbf_flip_tail(part, bucket, last, moved);
-    }
+    if (part->tail_bits)
+        sbf_flip_tail(part, bucket, last, tail);
     if (last + 1 == slots)
         sbf_bucket_refill(part, bucket);
 }

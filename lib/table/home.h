@@ -40,12 +40,12 @@ SBF_INLINE bool sbf_may_have_spilled(struct sbf_look look, uint16_t key_head)
     return !look.empty || !key_head;
 }
 
-/* An entry's position is its slot, or this plus the index of its record in the spill. */
+/* An entry's position is its slot, or this plus the index of its cell in the spill. */
 enum {
     SBF_IN_SPILL = 2 * SBF_MAX_SLOTS
 };
 
-/* Goes through some slots of a home, and then maybe its records in the spill. */
+/* Goes through some slots of a home, and then maybe its cells in the spill. */
 struct sbf_cursor {
     const struct sbf_part *part;
     uint32_t home;
@@ -74,13 +74,21 @@ SBF_INLINE bool sbf_cursor_next(struct sbf_cursor *cursor, struct sbf_item *item
     /* Copies go to the call, so that the cursor and the item can stay in registers. */
     struct sbf_spill_search search = {cursor->home, cursor->spill_steps,
                                       cursor->position - SBF_IN_SPILL};
-    struct sbf_item record;
-    if (!sbf_spill_next(cursor->part, &search, &record))
+    struct sbf_item cell;
+    if (!sbf_spill_next(cursor->part, &search, &cell))
         return false;
     cursor->spill_steps = search.steps;
     cursor->position = search.index + SBF_IN_SPILL;
-    *item = (struct sbf_item){record.code, cursor->home, record.age, record.count};
+    *item = (struct sbf_item){cell.code, cursor->home, cell.age, cell.count};
     return true;
+}
+
+/* Puts the item in an empty slot of its home's two buckets. */
+SBF_INLINE void sbf_fill_slot(struct sbf_part *part, uint32_t slot, const struct sbf_item *item)
+{
+    sbf_write_head(sbf_heads_at(part, item->home), slot, sbf_head_of(item->code));
+    if (part->tail_bits)
+        sbf_flip_tail(part, item->home, slot, sbf_tail_of(part->geometry, item->code, item->age));
 }
 
 /* The slots that hold the home's entries. */
@@ -97,7 +105,12 @@ void sbf_home_delete(struct sbf_part *part, uint32_t position, const struct sbf_
  * It alone leaves the totals to its caller. */
 uint32_t sbf_home_place(struct sbf_part *part, const struct sbf_item *item);
 
-/* The same, with the rest put in the spill. It fails only for lack of memory. */
+/* With both of its buckets full, an entry may take the slot of one that belongs to a neighbouring
+ * home and has room in its other bucket. That saves more than half of all spills. Its head is not
+ * 0. */
+bool sbf_home_displace(struct sbf_part *part, const struct sbf_item *item);
+
+/* As sbf_home_place, with the rest put in the spill. It fails only for lack of memory. */
 int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
                    const scalebloom_allocator *allocator, scalebloom_error *error);
 
@@ -105,7 +118,8 @@ int sbf_home_store(struct sbf_part *part, const struct sbf_item *item,
  */
 void sbf_bucket_refill(struct sbf_part *part, uint32_t bucket);
 
-/* Moves into the buckets whatever in the spill now has room there. */
+/* Moves into the buckets whatever in the spill now has room there. With an allocator, it frees a
+ * spill that is left empty. */
 void sbf_part_unspill(struct sbf_part *part, const scalebloom_allocator *allocator);
 
 #endif

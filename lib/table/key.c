@@ -1,6 +1,5 @@
 #include "table/key.h"
 
-#include "table/kernel/kernel.h"
 #include "table/resize.h"
 
 /* A cursor over every entry that may cover the key, its repeats in the spill included. */
@@ -17,64 +16,76 @@ SBF_INLINE struct sbf_cursor cursor_for(const struct sbf_part *part, scalebloom_
 
 static int spill(struct sbf_table *table, struct sbf_part *part, struct sbf_item item)
 {
-    if (sbf_spill_crowded(part, item.home))
-        return SCALEBLOOM_ELIMIT;
-    size_t before = sbf_spill_size(part), after = sbf_spill_size_with_one_more(part);
-    int status = after > before ? sbf_table_check_room(table, before, after, NULL) : 0;
-    return status ? status : sbf_spill_add(part, item, sbf_allocator_of(table), NULL);
+    if (part->spill.live >= SBF_MAX_SPILL_SEARCH && sbf_spill_crowded(part, item.home)) {
+        part->spill.is_crowded = true;
+        if (!part->has_promised)
+            return SCALEBLOOM_ELIMIT;
+    }
+    if (SBF_LIKELY(sbf_spill_room(part))) {
+        sbf_spill_insert(part, item);
+        return 0;
+    }
+    size_t buckets = part->is_borrowed ? 0 : sbf_block_size(part->geometry);
+    int status = sbf_table_charge(table, part, buckets + sbf_spill_size_with(part, 1), NULL);
+    if (!status)
+        status = sbf_spill_add(part, item, sbf_allocator_of(table), NULL);
+    sbf_table_recharge(table, part);
+    return status;
 }
 
-/* Gives the key an entry of its own, in a slot if `may_take_slot` and otherwise in the spill. */
-static int store(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
-                 bool may_take_slot)
+/* Gives the key an entry of its own and returns `answer`, unless it must first make room. */
+SBF_INLINE int store(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
+                     struct sbf_look look, bool may_take_slot, int answer)
 {
-    bool grows = !sbf_part_has_room(part);
-    if (grows) {
+    if (!SBF_LIKELY(sbf_part_has_room(part))) {
         int status = sbf_make_room(table, part, NULL);
-        if (status)
-            return status;
-        part = sbf_part_at(table, digest.high);
-        may_take_slot = true;
+        return status ? status : SBF_LOOK_AGAIN;
     }
     struct sbf_item item = {sbf_full_code(part, sbf_aligned(part, digest)),
                             sbf_home_of(part, digest.high), part->newest_age, 1};
-    int status = may_take_slot && sbf_home_place(part, &item) == 0 ? 0 : spill(table, part, item);
-    if (status) {
-        table->handle.outruns_journal |= grows;
-        return status;
+    may_take_slot &= sbf_head_of(item.code) != 0;
+    if (may_take_slot && look.empty) {
+        sbf_fill_slot(part, sbf_free_slot(part, look.empty), &item);
+    } else if (!may_take_slot || !sbf_home_displace(part, &item)) {
+        int status = spill(table, part, item);
+        if (status)
+            return status;
     }
-    sbf_part_count(part, item, 1);
+    if (part->geometry.age_bits)
+        part->by_age[item.age]++;
+    part->entries++;
     part->keys++;
-    return 0;
+    return answer;
 }
 
-/* Only an entry of the full length is renewed. A shorter one covers so many keys that false
- * positives would keep it alive for ever. */
+/* A key's entry gets a bit shorter at each doubling, and renewing it spares the key a second one.
+ * But one that is much shorter covers so many keys that false positives would keep it alive for
+ * ever. */
 static int add_in_window(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
                          struct sbf_look look)
 {
-    uint64_t aligned = sbf_aligned(part, digest), own = sbf_full_code(part, aligned);
+    const uint32_t most_bits_short = 3;
+    uint64_t aligned = sbf_aligned(part, digest), mark_limit = sbf_full_code(part, 0)
+                                                               << most_bits_short;
     struct sbf_cursor cursor = cursor_for(part, digest, look);
-    bool held = false, renewed = false;
+    struct sbf_item longest = {0};
+    uint32_t position = 0;
+    bool held = false;
     for (struct sbf_item item; sbf_cursor_next(&cursor, &item);) {
-        held |= sbf_covers(item.code, aligned) && item.age >= part->oldest_age;
-        if (item.code == own && !renewed && part->newest_age < SBF_AGES) {
-            sbf_home_update(part, cursor.position, item.age,
-                            &(struct sbf_item){own, item.home, part->newest_age, 1});
-            renewed = true;
+        if (!sbf_covers(item.code, aligned))
+            continue;
+        held |= item.age >= part->oldest_age;
+        if (sbf_mark_of(item.code) <= mark_limit) {
+            mark_limit = sbf_mark_of(item.code) - 1;
+            longest = item;
+            position = cursor.position;
         }
     }
-    if (renewed)
-        return !held;
-    /* Ages have run out of bits, and the sweep that mends that may leave an entry to renew. */
-    if (part->newest_age >= SBF_AGES) {
-        sbf_catch_up(table, part);
-        int status = table->kernel->add(&table->handle, digest);
-        table->handle.outruns_journal |= status < 0;
-        return status;
-    }
-    int status = store(table, part, digest, look.empty);
-    return status ? status : !held;
+    if (!longest.count || part->newest_age >= SBF_AGES)
+        return store(table, part, digest, look, true, !held);
+    sbf_home_update(part, position, longest.age,
+                    &(struct sbf_item){longest.code, longest.home, part->newest_age, 1});
+    return !held;
 }
 
 static int add_counting(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
@@ -88,15 +99,14 @@ static int add_counting(struct sbf_table *table, struct sbf_part *part, scaleblo
         held |= sbf_covers(item.code, aligned);
         bool in_spill = cursor.position >= SBF_IN_SPILL;
         copies += item.code == own && !in_spill;
-        if (item.code == own && in_spill && item.count < SBF_MAX_RECORD_COUNT) {
+        if (item.code == own && in_spill && item.count < SBF_MAX_CELL_COUNT) {
             sbf_home_update(part, cursor.position, 0,
                             &(struct sbf_item){own, item.home, 0, item.count + 1});
             part->keys++;
             return 0;
         }
     }
-    int status = store(table, part, digest, look.empty && copies < SBF_REPEATS_IN_SLOTS);
-    return status ? status : !held;
+    return store(table, part, digest, look, copies < SBF_REPEATS_IN_SLOTS, !held);
 }
 
 int sbf_key_add(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
@@ -104,14 +114,13 @@ int sbf_key_add(struct sbf_table *table, struct sbf_part *part, scalebloom_diges
 {
     if (part->geometry.age_bits)
         return add_in_window(table, part, digest, look);
-    if (sbf_is_removable(table))
+    if (part->is_removable)
         return add_counting(table, part, digest, look);
     if (sbf_key_in_slots(part, digest, look.candidates) ||
         (sbf_may_have_spilled(look, sbf_aligned_head(part, digest)) &&
          sbf_key_in_spill(part, digest)))
         return 0;
-    int status = store(table, part, digest, look.empty);
-    return status ? status : 1;
+    return store(table, part, digest, look, true, 1);
 }
 
 /* It takes the longest entry that covers the key. If that is another key's, this key's own is

@@ -25,7 +25,12 @@ SBF_INLINE bool sbf_key_in_spill(const struct sbf_part *part, scalebloom_digest 
     return sbf_spill_covers(part, sbf_home_of(part, digest.high), sbf_aligned(part, digest));
 }
 
-/* These return as scalebloom_add and scalebloom_remove do. */
+enum {
+    /* An add has made room, and must start again with another look. */
+    SBF_LOOK_AGAIN = 2
+};
+
+/* Otherwise these return as scalebloom_add and scalebloom_remove do. */
 int sbf_key_add(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
                 struct sbf_look look);
 int sbf_key_remove(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,

@@ -1,10 +1,13 @@
 /* The table as a kind of filter: making one from a request, and its table of operations. */
 #include "base/error.h"
+#include "entries/combine.h"
+#include "table/build.h"
 #include "table/calls.h"
-#include "table/combine.h"
 #include "table/measure.h"
+#include "table/merge.h"
 #include "table/native.h"
 #include "table/resize.h"
+#include "table/sharing.h"
 #include "table/spill.h"
 
 #include <math.h>
@@ -55,32 +58,78 @@ static int first_geometry(struct sbf_geometry *geometry, const struct sbf_settin
     return sbf_plan_parts(geometry, settings->n, first_demand(settings, hash), error);
 }
 
-static int start_empty(scalebloom *filter, struct sbf_clock clock, scalebloom_error *error)
+static int start_empty(scalebloom *filter, struct sbf_clock clock, double share,
+                       scalebloom_error *error)
 {
     struct sbf_geometry geometry;
-    sbf_table_start(sbf_table_of(filter), clock);
-    int status = first_geometry(&geometry, &filter->settings, &filter->hash, error);
-    return status ? status
-                  : sbf_table_fill(sbf_table_of(filter), geometry,
-                                   first_demand(&filter->settings, &filter->hash).allowance, error);
+    double allowance = first_demand(&filter->settings, &filter->hash).allowance * share;
+    int status = sbf_table_start(sbf_table_of(filter), clock, error);
+    if (!status)
+        status = first_geometry(&geometry, &filter->settings, &filter->hash, error);
+    return status ? status : sbf_table_fill(sbf_table_of(filter), geometry, allowance, error);
 }
 
 static int create(scalebloom *filter, const struct sbf_request *request, scalebloom_error *error)
 {
     (void)request;
-    return start_empty(filter, sbf_clock_unset(), error);
+    return start_empty(filter, sbf_clock_unset(), 1, error);
+}
+
+/* Only a union changes the sum of the parts' allowances. */
+static bool was_united(const scalebloom *filter)
+{
+    double first = first_demand(&filter->settings, &filter->hash).allowance;
+    return fabs(sbf_table_summarise(filter).allowance / first - 1) > 1e-9;
 }
 
 static int clear(scalebloom *filter)
 {
+    /* It keeps the epsilon that a union may have raised, and so the sign of that too. */
+    double share = was_united(filter) ? 1 - 1.0 / 1024 : 1;
     scalebloom *empty = NULL;
     int status = sbf_filter_new_like(&empty, filter, NULL);
     if (!status)
-        status = start_empty(empty, sbf_table_of(filter)->clock, NULL);
+        status = start_empty(empty, sbf_table_of(filter)->clock, share, NULL);
     if (status)
         sbf_filter_free(empty);
     else
         sbf_table_take(sbf_table_of(filter), empty);
+    return status;
+}
+
+static int copy_part(struct sbf_table *table, const struct sbf_part *model, scalebloom_error *error)
+{
+    const scalebloom_allocator *allocator = sbf_allocator_of(table);
+    size_t size = sbf_block_size(model->geometry), spill_size = sbf_spill_size(model);
+    unsigned char *block = NULL;
+    int status = sbf_table_check_room(table, NULL, size + spill_size, error);
+    if (!status)
+        status = sbf_duplicate(allocator, model->heads, size, size, &block, error);
+    if (status)
+        return status;
+    struct sbf_part part = *model;
+    sbf_part_lay_out(&part, model->geometry, block);
+    part.is_borrowed = part.spill.is_borrowed = false;
+    status = sbf_duplicate(allocator, model->spill.cells, spill_size, spill_size, &part.spill.cells,
+                           error);
+    if (status) {
+        sbf_part_release(&part, allocator);
+        return status;
+    }
+    /* A view that was not verified has not counted them. */
+    sbf_spill_recount(&part);
+    return sbf_table_adopt(table, &part, error);
+}
+
+static int copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    int status = sbf_table_start(table, sbf_clock_unset(), error);
+    SBF_READ_EACH_PART (part, sbf_table_of(from))
+        status = status ? status : copy_part(table, part, error);
+    /* The time is taken last, so that no part is ahead of it. */
+    if (!status)
+        sbf_table_follow(table, sbf_table_clock(sbf_table_of(from)));
     return status;
 }
 
@@ -107,9 +156,10 @@ static int estimate_bytes(const struct sbf_recipe *recipe, uint64_t keys, uint64
         entries = ldexp(sbf_entry_limit(old), old.depth - geometry.depth);
     }
     if (!status)
-        *bytes = sbf_filter_handle_bytes(sbf_scheme_table.kind, &recipe->hash) +
-                 sbf_directory_bytes(geometry.depth) +
-                 ((uint64_t)(sbf_part_bytes(geometry) + sbf_spill_size_at_most(geometry))
+        *bytes = sbf_table_first_bytes(&recipe->hash, &recipe->options) +
+                 sbf_directories_bytes(geometry.depth) +
+                 ((uint64_t)(sbf_listing_bytes() + sbf_block_size(geometry) +
+                             sbf_spill_size_at_most(geometry))
                   << geometry.depth);
     return status;
 }
@@ -125,15 +175,15 @@ static int check_spill(const struct sbf_table *table, const struct sbf_part *par
                             "random, so use another seed",
                             SBF_MAX_SPILL_SEARCH);
     }
-    return sbf_table_check_room(table, sbf_spill_size(part), sbf_spill_size_with_one_more(part),
-                                error);
+    size_t bytes = sbf_block_size(part->geometry) + sbf_spill_size_with(part, 1);
+    return sbf_spill_room(part) ? 0 : sbf_table_check_room(table, part, bytes, error);
 }
 
 static int check_growth(const scalebloom *filter, scalebloom_error *error)
 {
     const struct sbf_table *table = sbf_table_of(filter);
     int status = 0;
-    SBF_EACH_PART (part, table) {
+    SBF_READ_EACH_PART (part, table) {
         if (!status)
             status = check_spill(table, part, error);
         if (!status)
@@ -144,66 +194,61 @@ static int check_growth(const scalebloom *filter, scalebloom_error *error)
 
 static bool same_parts(const struct sbf_part *a, const struct sbf_part *b)
 {
-    unsigned char ours[SBF_PART_RECORD], theirs[SBF_PART_RECORD];
+    unsigned char ours[SBF_PART_HEADER], theirs[SBF_PART_HEADER];
     sbf_describe_part(a, ours);
     sbf_describe_part(b, theirs);
     return memcmp(ours, theirs, sizeof ours) == 0 &&
            memcmp(a->heads, b->heads, sbf_block_size(a->geometry)) == 0 &&
-           (!a->spill.capacity ||
-            memcmp(a->spill.records, b->spill.records, sbf_spill_size(a)) == 0);
+           (!a->spill.capacity || memcmp(a->spill.cells, b->spill.cells, sbf_spill_size(a)) == 0);
 }
 
+/* The tables' parts are taken in the order of their addresses, so two threads cannot deadlock. */
 static bool same_contents(const scalebloom *a, const scalebloom *b)
 {
-    const struct sbf_table *ours = sbf_table_of(a), *theirs = sbf_table_of(b);
-    bool same =
-        ours->clock.is_set == theirs->clock.is_set && ours->clock.time == theirs->clock.time;
-    SBF_EACH_PART (part, ours)
-        same = same && same_parts(part, sbf_part_at(theirs, part->start));
+    const struct sbf_table *first = sbf_table_of((uintptr_t)a < (uintptr_t)b ? a : b);
+    const struct sbf_table *second = sbf_table_of((uintptr_t)a < (uintptr_t)b ? b : a);
+    struct sbf_clock ours = sbf_table_clock(first), theirs = sbf_table_clock(second);
+    bool same = ours.is_set == theirs.is_set && ours.time == theirs.time;
+    if (a == b)
+        return true;
+    SBF_READ_EACH_PART (part, first) {
+        const struct sbf_part *other = sbf_read_begin(second, part->start);
+        same = same && same_parts(part, other);
+        sbf_read_end(second, other);
+    }
     return same;
 }
 
-static size_t stage_count(const scalebloom *filter)
-{
-    (void)filter;
-    return 1;
-}
-
-static int overlay(scalebloom *filter, const scalebloom *from, scalebloom_error *error)
-{
-    (void)filter, (void)from;
-    return SBF_FAIL(error, SCALEBLOOM_ENOTSUP, "a table has no stages to overlay; use a union");
-}
-
 static const struct sbf_kind kind = {
+    .name = "table",
+    .advice = "use a union",
     .size = sizeof(struct sbf_table),
-    .version = 2,
     .settle = settle,
     .estimate_bytes = estimate_bytes,
-    .create = create,
-    .copy = sbf_table_copy,
-    .merge = sbf_table_merge,
-    .overlay = overlay,
-    .clear = clear,
+    .copy = copy,
     .release = sbf_table_release,
-    .add_run = sbf_table_add_run,
-    .remove_run = sbf_table_remove_run,
     .has_run = sbf_table_has_run,
-    .set_time = sbf_table_set_time,
-    .rate = sbf_table_rate,
-    .describe_stage = sbf_table_describe_stage,
-    .stage_count = stage_count,
     .totals = sbf_table_totals,
+    .rate = sbf_table_rate,
     .expected_rate = sbf_table_expected_rate,
-    .check_growth = check_growth,
-    .same_contents = same_contents,
-    .union_rate = sbf_table_union_rate,
-    .unite = sbf_table_unite,
-    .intersect = sbf_table_intersect,
     .native_size = sbf_table_native_size,
     .write = sbf_table_write,
     .read = sbf_table_read,
+    .same_contents = same_contents,
+    .union_rate = sbf_table_union_rate,
+    .unite = sbf_table_unite,
+    .intersect = sbf_entries_intersect,
+    .create = create,
+    .add_run = sbf_table_add_run,
+    .check_growth = check_growth,
+    .merge = sbf_table_merge,
+    .clear = clear,
+    .was_united = was_united,
+    .remove_run = sbf_table_remove_run,
+    .set_time = sbf_table_set_time,
+    .set_window = sbf_table_set_window,
+    .entries = &sbf_table_entry_calls,
 };
 
-const struct sbf_scheme sbf_scheme_table = {SCALEBLOOM_SCHEME_TABLE, "table", &kind, &sbf_hash_xxh3,
-                                            false};
+const struct sbf_scheme sbf_scheme_table = {SCALEBLOOM_SCHEME_TABLE, "table",      &kind,
+                                            &sbf_hash_xxh3,          .version = 2, .grows = true};

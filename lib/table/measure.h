@@ -1,12 +1,16 @@
-/* A table's rate and its other figures, as in struct sbf_kind. */
+/* A table's rate and its other figures. */
 #ifndef SBF_TABLE_MEASURE_H
 #define SBF_TABLE_MEASURE_H
 
+#include "entries/stream.h"
 #include "table/table.h"
 
+struct sbf_clock sbf_table_clock(const struct sbf_table *table);
+
+/* As in struct sbf_kind and struct sbf_entry_calls. */
 double sbf_table_rate(const scalebloom *filter);
 double sbf_table_expected_rate(const scalebloom *filter);
 struct sbf_totals sbf_table_totals(const scalebloom *filter);
-void sbf_table_describe_stage(const scalebloom *filter, size_t index, scalebloom_stage_info *info);
+struct sbf_summary sbf_table_summarise(const scalebloom *filter);
 
 #endif

@@ -3,13 +3,14 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "table/calls.h"
+#include "table/measure.h"
 #include "table/native.h"
 #include "table/spill.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* The parts that have been read. They have no directory until it is known how deep it must be. */
+/* The parts that have been read. They are not listed until it is known how deep that would go. */
 struct parts {
     struct sbf_buffer list;
     size_t count;
@@ -17,7 +18,7 @@ struct parts {
     uint64_t bytes, bits_sum;
 };
 
-static struct sbf_part **list_of(const struct parts *parts)
+static struct sbf_part *list_of(const struct parts *parts)
 {
     return (void *)parts->list.bytes;
 }
@@ -32,18 +33,11 @@ static int read_start(struct sbf_reader *reader)
     if (settings->flags & ~(uint32_t)SBF_STORED_FLAGS ||
         !sbf_all_zero(at, reader->header + SBF_HEADER_OWN_FIELDS + SBF_HEADER_OWN_SIZE))
         return sbf_fail_reserved(reader);
-    unsigned char name[SBF_MAX_NAME_SECTION];
-    size_t size = sbf_name_section_size(reader->name_length);
-    int status = sbf_read_section(reader, name, size, "hash's name");
-    if (!status && !sbf_all_zero(name + reader->name_length, name + size - SBF_CHECKSUM))
-        return sbf_fail_reserved(reader);
+    int status = sbf_blame_file(sbf_table_check_settings(settings, reader->error), reader->error);
     if (!status)
-        status = sbf_blame_file(sbf_table_check_settings(settings, reader->error), reader->error);
-    if (!status)
-        status = sbf_reader_new_filter(reader, name);
-    if (!status)
-        sbf_table_start(sbf_table_of(reader->filter), sbf_clock_unset());
-    return status;
+        status = sbf_read_name(reader);
+    return status ? status
+                  : sbf_table_start(sbf_table_of(reader->filter), sbf_clock_unset(), reader->error);
 }
 
 static bool is_possible(struct sbf_geometry geometry, uint64_t start, uint32_t spill)
@@ -82,31 +76,30 @@ static int parse_totals(struct sbf_reader *reader, struct sbf_part *part, const 
     return 0;
 }
 
-/* All that the record claims is checked before any memory is taken for it. */
+/* All that the header claims is checked before any memory is taken for it. */
 static int check_claim(struct sbf_reader *reader, struct parts *parts, struct sbf_geometry geometry,
                        uint32_t spill)
 {
     struct sbf_table *table = sbf_table_of(reader->filter);
-    uint64_t contents = sbf_block_size(geometry) + (uint64_t)spill * sbf_record_size(geometry);
-    parts->bytes +=
-        sbf_part_bytes(geometry) - sbf_block_size(geometry) + (reader->borrow ? 0 : contents);
+    uint64_t contents = sbf_block_size(geometry) + (uint64_t)spill * sbf_cell_size(geometry);
+    parts->bytes += sbf_listing_bytes() + (reader->borrow ? 0 : contents);
     int status = sbf_source_need(reader->source, contents, reader->error);
     if (!status)
-        status = sbf_table_check_room(table, 0, parts->bytes, reader->error);
+        status = sbf_table_check_room(table, NULL, parts->bytes, reader->error);
     return status ? status
                   : sbf_buffer_reserve(&parts->list, sbf_allocator_of(table),
-                                       sizeof(struct sbf_part *), reader->error);
+                                       sizeof(struct sbf_part), reader->error);
 }
 
 static int read_part(struct sbf_reader *reader, struct parts *parts, uint64_t *start)
 {
-    unsigned char record[SBF_PART_RECORD], *block = NULL;
-    int status = sbf_read_section(reader, record, sizeof record, "parts");
+    unsigned char header[SBF_PART_HEADER], *block = NULL;
+    int status = sbf_read_section(reader, header, sizeof header, "parts");
     if (status)
         return status;
-    struct sbf_geometry geometry = {record[0], record[1], record[2], record[3],
+    struct sbf_geometry geometry = {header[0], header[1], header[2], header[3],
                                     reader->filter->settings.window ? SBF_AGE_BITS : 0};
-    const unsigned char *at = record + 4;
+    const unsigned char *at = header + 4;
     uint32_t spill = (uint32_t)sbf_take(&at, 4);
     if (!is_possible(geometry, *start, spill))
         return SBF_FAIL_CORRUPT(reader->error,
@@ -114,40 +107,61 @@ static int read_part(struct sbf_reader *reader, struct parts *parts, uint64_t *s
                                 "spill of %" PRIu32,
                                 geometry.depth, geometry.home_bits, geometry.slots, geometry.width,
                                 spill);
-    struct sbf_part *part = NULL;
     status = check_claim(reader, parts, geometry, spill);
     if (!status)
         status = sbf_read_bits(reader, sbf_block_size(geometry), &block, &parts->bits_sum);
-    if (!status)
-        status = sbf_part_new(&part, sbf_table_of(reader->filter), geometry, *start, block,
-                              reader->error);
     if (status)
         return status;
-    list_of(parts)[parts->count++] = part;
-    parts->list.size += sizeof(struct sbf_part *);
+
+    struct sbf_part *part = &list_of(parts)[parts->count++];
+    parts->list.size += sizeof *part;
+    *part = sbf_table_prototype(sbf_table_of(reader->filter), 0);
+    sbf_part_lay_out(part, geometry, block);
+    part->start = *start;
+    part->collision_rate = ldexp(part->collision_rate, geometry.depth);
+    part->is_borrowed = part->spill.is_borrowed = reader->borrow;
+    part->spill.capacity = spill;
     parts->depth = geometry.depth > parts->depth ? geometry.depth : parts->depth;
     *start = sbf_part_end(part);
-    part->spill.capacity = spill;
-    status = parse_totals(reader, part, at, record + sizeof record - SBF_CHECKSUM);
-    return status ? status
-                  : sbf_read_bits(reader, sbf_spill_size(part), &part->spill.records,
-                                  &parts->bits_sum);
+    status = parse_totals(reader, part, at, header + sizeof header - SBF_CHECKSUM);
+    return status
+               ? status
+               : sbf_read_bits(reader, sbf_spill_size(part), &part->spill.cells, &parts->bits_sum);
 }
 
-/* On success the parts are the table's. */
-static int enter_parts(struct sbf_reader *reader, struct parts *parts)
+/* The parts become the table's, or are released. */
+static int list_parts(struct sbf_reader *reader, struct parts *parts, int status)
 {
     struct sbf_table *table = sbf_table_of(reader->filter);
-    if (sbf_table_check_depth(parts->depth, parts->count, NULL) != 0)
-        return SBF_FAIL_CORRUPT(reader->error, "its %zu parts go %" PRIu32 " deep", parts->count,
-                                parts->depth);
-    int status = sbf_table_check_room(table, 0, parts->bytes + sbf_directory_bytes(parts->depth),
-                                      reader->error);
-    if (!status)
-        status = sbf_table_deepen(table, parts->depth, reader->error);
-    while (!status && parts->count)
-        sbf_table_enter(table, list_of(parts)[--parts->count]);
+    if (!status && sbf_table_check_depth(parts->depth, parts->count, NULL) != 0)
+        status = SBF_FAIL_CORRUPT(reader->error, "its %zu parts go %" PRIu32 " deep", parts->count,
+                                  parts->depth);
+    for (size_t i = 0; i < parts->count; i++) {
+        if (status)
+            sbf_part_release(&list_of(parts)[i], sbf_allocator_of(table));
+        else
+            status = sbf_table_adopt(table, &list_of(parts)[i], reader->error);
+    }
+    sbf_buffer_release(&parts->list, sbf_allocator_of(table));
     return status;
+}
+
+static bool fits_epsilon(const scalebloom *filter)
+{
+    const double rounding = 1 + 1e-9;
+    return sbf_table_summarise(filter).allowance <= filter->settings.epsilon * rounding;
+}
+
+/* Two halves of a part start with the same account of what they cover. When release 1.1.0 shrank
+ * one, it moved the error of that into its allowance, and the sum of those could then pass epsilon.
+ * Doing the same for every part makes the errors cancel again. */
+static void measure_accounts(struct sbf_table *table)
+{
+    SBF_EACH_PART (part, table) {
+        double covered = sbf_part_measure(part, 0);
+        part->allowance += covered - sbf_part_covered(part);
+        sbf_part_set_covered(part, covered);
+    }
 }
 
 static int read_trailer(struct sbf_reader *reader, uint64_t bits_sum)
@@ -164,15 +178,16 @@ static int read_trailer(struct sbf_reader *reader, uint64_t bits_sum)
         return sbf_fail_damaged(reader, "bits");
     if (has_time > (settings->window != 0) || (time && !has_time))
         return SBF_FAIL_CORRUPT(reader->error, "it has a time that it cannot have");
-    const double rounding = 1 + 1e-9;
-    if (sbf_table_allowance(table) > settings->epsilon * rounding)
+    if (!fits_epsilon(&table->handle) && sbf_counts_repeats(settings))
+        measure_accounts(table);
+    if (!fits_epsilon(&table->handle))
         return SBF_FAIL_CORRUPT(reader->error, "its parts' rates do not fit in epsilon %g",
                                 settings->epsilon);
     table->clock = has_time ? sbf_clock_at(time, settings->window) : sbf_clock_unset();
     SBF_EACH_PART (part, table) {
         sbf_part_follow(part, &table->clock);
-        if (reader->verify && !sbf_spill_recount(part))
-            return SBF_FAIL_CORRUPT(reader->error, "a spill has an impossible record");
+        if ((reader->verify || reader->has_journal) && !sbf_spill_recount(part))
+            return SBF_FAIL_CORRUPT(reader->error, "a spill has an impossible cell");
     }
     return 0;
 }
@@ -182,16 +197,11 @@ int sbf_table_read(struct sbf_reader *reader)
     int status = read_start(reader);
     if (status)
         return status;
-    struct sbf_table *table = sbf_table_of(reader->filter);
     struct parts parts = {.bits_sum = reader->sum};
     uint64_t start = 0;
     do
         status = read_part(reader, &parts, &start);
     while (!status && start);
-    if (!status)
-        status = enter_parts(reader, &parts);
-    while (parts.count)
-        sbf_part_free(table, list_of(&parts)[--parts.count]);
-    sbf_buffer_release(&parts.list, sbf_allocator_of(table));
+    status = list_parts(reader, &parts, status);
     return status ? status : read_trailer(reader, parts.bits_sum);
 }

@@ -1,19 +1,21 @@
 #include "base/buffer.h"
+#include "table/measure.h"
 #include "table/native.h"
+#include "table/sharing.h"
 #include "table/spill.h"
 
 uint64_t sbf_table_native_size(const scalebloom *filter)
 {
     uint64_t size =
         SBF_HEADER + sbf_name_section_size(strlen(filter->hash.name)) + SBF_TABLE_TRAILER;
-    SBF_EACH_PART (part, sbf_table_of(filter))
-        size += SBF_PART_RECORD + sbf_block_size(part->geometry) + sbf_spill_size(part);
+    SBF_READ_EACH_PART (part, sbf_table_of(filter))
+        size += SBF_PART_HEADER + sbf_block_size(part->geometry) + sbf_spill_size(part);
     return size;
 }
 
-void sbf_describe_part(const struct sbf_part *part, unsigned char record[SBF_PART_RECORD])
+void sbf_describe_part(const struct sbf_part *part, unsigned char header[SBF_PART_HEADER])
 {
-    unsigned char *at = memset(record, 0, SBF_PART_RECORD);
+    unsigned char *at = memset(header, 0, SBF_PART_HEADER);
     sbf_put(&at, 1, part->geometry.depth);
     sbf_put(&at, 1, part->geometry.home_bits);
     sbf_put(&at, 1, part->geometry.slots);
@@ -35,11 +37,7 @@ static void put_start(struct sbf_writer *writer)
     sbf_put(&at, 4, filter->settings.flags);
     at = writer->header + SBF_HEADER_OWN_FIELDS;
     sbf_put(&at, 8, filter->settings.window);
-    sbf_write_section(writer, writer->header, SBF_HEADER);
-    unsigned char name[SBF_MAX_NAME_SECTION] = {0};
-    size_t length = strlen(filter->hash.name);
-    sbf_write_section(writer, memcpy(name, filter->hash.name, length),
-                      sbf_name_section_size(length));
+    sbf_write_header_and_name(writer);
 }
 
 /* Beside other threads, a part is written from a copy, so that they wait only while that is made.
@@ -47,28 +45,26 @@ static void put_start(struct sbf_writer *writer)
 static int snapshot(const struct sbf_table *table, uint64_t start, struct sbf_part *part,
                     struct sbf_buffer *copy, scalebloom_error *error)
 {
-    struct sbf_lock *lock = table->handle.lock;
-    sbf_lock_shared(lock);
-    *part = *sbf_part_at(table, start);
+    const struct sbf_part *listed = sbf_read_begin(table, start);
+    bool is_shared = table->seats;
+    *part = *listed;
     size_t block_size = sbf_block_size(part->geometry), spill_size = sbf_spill_size(part);
-    int status =
-        lock ? sbf_buffer_reserve(copy, sbf_allocator_of(table), block_size + spill_size, error)
-             : 0;
-    if (lock && !status) {
+    int status = is_shared ? sbf_buffer_reserve(copy, sbf_allocator_of(table),
+                                                block_size + spill_size, error)
+                           : 0;
+    if (is_shared && !status) {
         part->heads = memcpy(copy->bytes, part->heads, block_size);
         if (spill_size)
-            part->spill.records = memcpy(copy->bytes + block_size, part->spill.records, spill_size);
+            part->spill.cells = memcpy(copy->bytes + block_size, part->spill.cells, spill_size);
     }
-    sbf_unlock_shared(lock);
+    sbf_read_end(table, listed);
     return status;
 }
 
 static void put_trailer(struct sbf_writer *writer, uint64_t bits_sum)
 {
     unsigned char trailer[SBF_TABLE_TRAILER], *at = trailer;
-    sbf_lock_shared(writer->filter->lock);
-    struct sbf_clock clock = sbf_table_of(writer->filter)->clock;
-    sbf_unlock_shared(writer->filter->lock);
+    struct sbf_clock clock = sbf_table_clock(sbf_table_of(writer->filter));
     sbf_put(&at, 8, clock.is_set);
     sbf_put(&at, 8, clock.time);
     sbf_put(&at, SBF_CHECKSUM, bits_sum);
@@ -84,14 +80,14 @@ int sbf_table_write(struct sbf_writer *writer, scalebloom_error *error)
     int status = 0;
     do {
         struct sbf_part part;
-        unsigned char record[SBF_PART_RECORD];
+        unsigned char header[SBF_PART_HEADER];
         status = snapshot(table, start, &part, &copy, error);
         if (status)
             break;
-        sbf_describe_part(&part, record);
-        sbf_write_section(writer, record, sizeof record);
+        sbf_describe_part(&part, header);
+        sbf_write_section(writer, header, sizeof header);
         bits_sum = sbf_write_bits(writer, part.heads, sbf_block_size(part.geometry), bits_sum);
-        bits_sum = sbf_write_bits(writer, part.spill.records, sbf_spill_size(&part), bits_sum);
+        bits_sum = sbf_write_bits(writer, part.spill.cells, sbf_spill_size(&part), bits_sum);
         start = sbf_part_end(&part);
     } while (start);
     sbf_buffer_release(&copy, sbf_allocator_of(table));

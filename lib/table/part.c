@@ -1,5 +1,22 @@
 #include "table/part.h"
 
+#include "table/spill.h"
+
+#include <math.h>
+
+void sbf_part_follow(struct sbf_part *part, const struct sbf_clock *clock)
+{
+    if (part->swept_at == SBF_NO_TICK)
+        part->swept_at = clock->tick;
+    part->tick = clock->tick;
+    if (!part->geometry.age_bits)
+        return;
+    /* Only a file that lies has a part that was swept after its time. */
+    int newest = sbf_age_of_now(part, clock);
+    part->newest_age = (uint8_t)(newest < SBF_TICKS_A_WINDOW ? SBF_TICKS_A_WINDOW : newest);
+    part->oldest_age = (uint8_t)(part->newest_age - clock->live_ticks);
+}
+
 void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsigned char *block)
 {
     part->geometry = geometry;
@@ -17,19 +34,47 @@ void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsig
     part->tails = sbf_heads_at(part, sbf_homes(geometry) + 1) + SBF_PART_PADDING;
 }
 
+int sbf_part_start(struct sbf_part *part, const struct sbf_part *like, struct sbf_geometry geometry,
+                   uint64_t start, const scalebloom_allocator *allocator, scalebloom_error *error)
+{
+    *part = (struct sbf_part){
+        .newest_age = like->newest_age,
+        .oldest_age = like->oldest_age,
+        .start = start,
+        .allowance = like->allowance,
+        .collision_rate = ldexp(like->collision_rate, geometry.depth - like->geometry.depth),
+        .swept_at = like->swept_at,
+        .tick = like->tick,
+        .is_removable = like->is_removable,
+    };
+    void *block = NULL;
+    int status = sbf_allocate(allocator, sbf_block_size(geometry), true, &block, error);
+    if (!status)
+        sbf_part_lay_out(part, geometry, block);
+    return status;
+}
+
+void sbf_part_release(struct sbf_part *part, const scalebloom_allocator *allocator)
+{
+    if (part->heads && !part->is_borrowed)
+        sbf_release(allocator, part->heads, sbf_block_size(part->geometry));
+    sbf_spill_release(part, allocator);
+}
+
+size_t sbf_part_bytes(const struct sbf_part *part)
+{
+    return (part->is_borrowed ? 0 : sbf_block_size(part->geometry)) +
+           (part->spill.is_borrowed ? 0 : sbf_spill_size(part));
+}
+
 double sbf_coverage_of(const struct sbf_part *part, double marks, uint32_t entries)
 {
     return marks * part->mark_share + entries * part->collision_rate;
 }
 
-double sbf_coverage(const struct sbf_part *part, uint64_t code)
-{
-    return sbf_coverage_of(part, (double)sbf_mark_of(code), 1);
-}
-
 static double full_coverage(const struct sbf_part *part)
 {
-    return sbf_coverage(part, sbf_full_code(part, 0));
+    return sbf_coverage_of(part, (double)sbf_full_code(part, 0), 1);
 }
 
 double sbf_part_covered(const struct sbf_part *part)
@@ -40,6 +85,25 @@ double sbf_part_covered(const struct sbf_part *part)
 void sbf_part_set_covered(struct sbf_part *part, double covered)
 {
     part->surplus = covered - part->entries * full_coverage(part);
+}
+
+/* A code with no mark is an empty slot's, and adds nothing. */
+double sbf_part_measure(const struct sbf_part *part, uint32_t oldest_age)
+{
+    double marks = 0;
+    for (uint32_t bucket = 0; bucket <= sbf_homes(part->geometry); bucket++) {
+        for (uint32_t slot = 0; slot < part->geometry.slots; slot++) {
+            struct sbf_item item = sbf_read_slot(part, bucket, slot);
+            uint64_t mark = item.age >= oldest_age ? sbf_mark_of(item.code) : 0;
+            marks += (double)(int64_t)(mark & INT64_MAX);
+        }
+    }
+    for (uint32_t i = 0; i < part->spill.capacity; i++) {
+        struct sbf_item item = sbf_spill_read(part, i);
+        if (item.count && item.age >= oldest_age)
+            marks += (double)sbf_mark_of(item.code);
+    }
+    return sbf_coverage_of(part, marks, oldest_age ? sbf_part_live_entries(part) : part->entries);
 }
 
 uint32_t sbf_part_live_entries(const struct sbf_part *part)

@@ -8,14 +8,18 @@
 #define SBF_TABLE_PART_H
 
 #include "base/fields.h"
+#include "entries/clock.h"
+#include "entries/entry.h"
 #include "table/geometry.h"
 
 /* The entries that are not in buckets; spill.h has its calls. */
 struct sbf_spill {
-    unsigned char *records;
+    unsigned char *cells;
     uint32_t capacity; /* 0, or a power of two */
-    uint32_t taken;    /* the records that are in use or have been */
+    uint32_t taken;    /* the cells that are in use or have been */
     uint32_t live;     /* those that are */
+    bool is_borrowed;  /* its cells lie in a view's bytes */
+    bool is_crowded;   /* a search has reached its limit */
 };
 
 struct sbf_part {
@@ -43,9 +47,13 @@ struct sbf_part {
     double allowance, surplus;
     double mark_share;     /* what an entry covers for each unit of its mark */
     double collision_rate; /* what each entry adds through the hash's own width */
-    uint64_t swept_at;     /* the tick from which its ages are counted */
+    /* A window's ages count from the tick of the last sweep, so moving the clock changes no entry.
+     */
+    uint64_t swept_at, tick;
     uint32_t by_age[SBF_AGES];
     bool is_removable;
+    bool is_borrowed;  /* its buckets lie in a view's bytes */
+    bool has_promised; /* the adds that are under way have been promised not to fail */
 };
 
 /* An entry as its part has it. Only the spill has entries that count more than once. */
@@ -126,6 +134,16 @@ SBF_INLINE unsigned char *sbf_tails_at(const struct sbf_part *part, uint32_t buc
     return part->tails + (size_t)bucket * part->tail_stride;
 }
 
+SBF_INLINE void sbf_prefetch_home(const struct sbf_part *part, uint32_t home)
+{
+    __builtin_prefetch(sbf_heads_at(part, home));
+    __builtin_prefetch(sbf_heads_at(part, home + 2));
+    if (part->tail_bits) {
+        __builtin_prefetch(sbf_tails_at(part, home + 1) - 1);
+        __builtin_prefetch(sbf_tails_at(part, home + 2) - 1);
+    }
+}
+
 /* A slot past a bucket's last is one of the next bucket's. */
 SBF_INLINE uint16_t sbf_read_head(const unsigned char *heads, uint32_t slot)
 {
@@ -168,6 +186,14 @@ SBF_INLINE void sbf_flip_tail(struct sbf_part *part, uint32_t home, uint32_t slo
     memcpy(at, &word, sizeof word);
 }
 
+SBF_INLINE void sbf_write_slot(struct sbf_part *part, uint32_t home, uint32_t slot, uint16_t head,
+                               uint64_t tail)
+{
+    sbf_write_head(sbf_heads_at(part, home), slot, head);
+    if (part->tail_bits)
+        sbf_flip_tail(part, home, slot, sbf_read_tail(part, home, slot) ^ tail);
+}
+
 SBF_INLINE struct sbf_item sbf_read_slot(const struct sbf_part *part, uint32_t home, uint32_t slot)
 {
     uint64_t tail = part->tail_bits ? sbf_read_tail(part, home, slot) : 0;
@@ -196,17 +222,48 @@ SBF_INLINE uint32_t sbf_bucket_fill(const struct sbf_part *part, uint32_t bucket
     return fill;
 }
 
+SBF_INLINE struct sbf_range sbf_part_range(const struct sbf_part *part)
+{
+    return (struct sbf_range){part->start, part->geometry.depth};
+}
+
+/* The age that stands for the clock's tick. A sweep makes it 8, which leaves 0 to 7 for older
+ * entries. It is lower only if the clock is behind the part's. */
+static inline int sbf_age_of_now(const struct sbf_part *part, const struct sbf_clock *clock)
+{
+    uint64_t since = part->swept_at, now = clock->tick;
+    if (!part->geometry.age_bits)
+        return 0;
+    if (since == SBF_NO_TICK || now == SBF_NO_TICK)
+        return SBF_TICKS_A_WINDOW;
+    return SBF_TICKS_A_WINDOW + (now > since ? (int)sbf_at_most(now - since, SBF_AGES)
+                                             : -(int)sbf_at_most(since - now, SBF_AGES));
+}
+
+/* A part that has had no time yet takes the clock's as that of all its entries. */
+void sbf_part_follow(struct sbf_part *part, const struct sbf_clock *clock);
+
 /* Sets the geometry and what follows from it, for buckets that lie in this block. */
 void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsigned char *block);
 
-/* The share of the part's range that an entry with this code covers. */
-double sbf_coverage(const struct sbf_part *part, uint64_t code);
+/* Makes an empty part, with the allowance, the time and the hash of `like`. */
+int sbf_part_start(struct sbf_part *part, const struct sbf_part *like, struct sbf_geometry geometry,
+                   uint64_t start, const scalebloom_allocator *allocator, scalebloom_error *error);
 
-/* The same for several entries, given the sum of their marks. */
+/* It takes a part that is all zeros too. */
+void sbf_part_release(struct sbf_part *part, const scalebloom_allocator *allocator);
+
+/* The memory of its buckets and its spill, unless they are borrowed. */
+size_t sbf_part_bytes(const struct sbf_part *part);
+
+/* The share of the part's range that some entries cover, given the sum of their marks. */
 double sbf_coverage_of(const struct sbf_part *part, double marks, uint32_t entries);
 
+/* The share that all its entries cover by its own account, and by reading those from this age up.
+ */
 double sbf_part_covered(const struct sbf_part *part);
 void sbf_part_set_covered(struct sbf_part *part, double covered);
+double sbf_part_measure(const struct sbf_part *part, uint32_t oldest_age);
 
 /* Counts copies of an entry that have come, or with a negative `change` gone, in the part's totals,
  * all but `keys`. */
@@ -220,5 +277,11 @@ SBF_INLINE void sbf_part_count(struct sbf_part *part, struct sbf_item item, int 
 }
 
 uint32_t sbf_part_live_entries(const struct sbf_part *part);
+
+/* Whether the part can take another entry as it is. */
+SBF_INLINE bool sbf_part_has_room(const struct sbf_part *part)
+{
+    return part->entries < part->limit && part->newest_age < SBF_AGES;
+}
 
 #endif

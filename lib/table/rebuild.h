@@ -2,20 +2,36 @@
 #ifndef SBF_TABLE_REBUILD_H
 #define SBF_TABLE_REBUILD_H
 
-#include "table/table.h"
+#include "table/home.h"
 
 /* Gives each bucket more slots, in place. It fails only for lack of memory, and changes nothing
- * then. */
+ * then.
+ */
 int sbf_part_widen(struct sbf_part *part, uint8_t slots, const scalebloom_allocator *allocator,
                    scalebloom_error *error);
 
-/* Fills new parts, which have twice the homes between them, from one with the most slots. They must
- * be wide enough to cut no entry short. `halves[1]` is NULL unless the part is cut in two. */
-int sbf_part_double(struct sbf_part *const halves[2], const struct sbf_part *old,
-                    const struct sbf_table *table, scalebloom_error *error);
+/* Drops the expired entries, in place, and counts ages from the part's tick. It cannot fail. The
+ * allocator is as for sbf_part_unspill. */
+void sbf_part_sweep(struct sbf_part *part, const scalebloom_allocator *allocator);
 
-/* Drops the expired entries, in place, and counts ages from the clock's tick. It cannot fail. */
-void sbf_part_sweep(struct sbf_part *part, const struct sbf_table *table);
+/* One doubling of a part that has the most slots. The new parts are empty, have twice the homes
+ * between them, and are wide enough to cut no entry short. */
+struct sbf_doubling {
+    const struct sbf_part *old;
+    struct sbf_part halves[2];
+    size_t count; /* 2 if the part is cut in two */
+    const scalebloom_allocator *allocator;
+    scalebloom_error *error;
+    int status;
+    struct sbf_buffer strays; /* the old part's items that are to be stored one by one */
+};
+
+/* Moves nearly all the entries of the old buckets, and sets the rest aside. Each kernel has one. */
+typedef void sbf_deal_fn(struct sbf_doubling *doubling);
+
+void sbf_set_aside(struct sbf_doubling *doubling, struct sbf_item item);
+
+int sbf_part_double(struct sbf_doubling *doubling, sbf_deal_fn *deal);
 
 /* Writes tails one after another, and zeros over the word after the last. */
 struct sbf_tail_writer {

@@ -1,4 +1,3 @@
-#include "table/home.h"
 #include "table/rebuild.h"
 
 /* Closes a bucket up over its expired entries, and returns the sum of their marks. Neither loop
@@ -66,7 +65,7 @@ SBF_INLINE double sweep_ages(const struct sbf_part *part, uint32_t bucket, uint3
     return marks * 0x1p48;
 }
 
-void sbf_part_sweep(struct sbf_part *part, const struct sbf_table *table)
+void sbf_part_sweep(struct sbf_part *part, const scalebloom_allocator *allocator)
 {
     uint32_t elapsed = part->newest_age - (uint32_t)SBF_TICKS_A_WINDOW;
     /* A copy, which the compiler knows that no store to a bucket can change. */
@@ -94,7 +93,8 @@ void sbf_part_sweep(struct sbf_part *part, const struct sbf_table *table)
         uint32_t was = age + elapsed;
         part->by_age[age] = was >= before.oldest_age && was < SBF_AGES ? before.by_age[was] : 0;
     }
-    part->swept_at = table->clock.tick;
-    sbf_part_follow(part, &table->clock);
-    sbf_part_unspill(part, sbf_allocator_of(table));
+    part->swept_at = part->tick;
+    part->newest_age = SBF_TICKS_A_WINDOW;
+    part->oldest_age = (uint8_t)(before.oldest_age - elapsed);
+    sbf_part_unspill(part, allocator);
 }

@@ -1,27 +1,56 @@
-/* The table: a directory of parts, and the memory that they take. The lock is held as a reader to
- * look at any of it, and as the writer to change any. A call that fails changes nothing. */
+/* The table: a directory of parts, and the memory that they take. sharing.h says how threads get at
+ * the parts. A call that fails changes nothing. */
 #ifndef SBF_TABLE_TABLE_H
 #define SBF_TABLE_TABLE_H
 
 #include "core/kind.h"
-#include "table/clock.h"
+#include "table/part.h"
+
+/* A part as the directory has it. It stays where it is for the life of the table, however often the
+ * part is rebuilt, so a thread may always take its lock. */
+struct sbf_listed_part {
+    struct sbf_part part;
+    size_t charged; /* its share of the table's bytes */
+    struct sbf_lock lock;
+    /* The adds that it can surely take, those of them that threads have claimed, and the threads
+     * that want it with no claim left. */
+    atomic_uint sure, claimed, closers;
+    atomic_bool is_nearly_full;
+};
+
+/* By a digest's top `depth` bits. A part of a lesser depth is listed several times. Other threads
+ * may still be reading a directory that has been outgrown, so it is kept. */
+struct sbf_directory {
+    struct sbf_directory *outgrown;
+    uint32_t depth;
+    _Atomic(struct sbf_listed_part *) parts[];
+};
 
 struct sbf_table {
     scalebloom handle;
-    /* By a digest's top `depth` bits. A part of a lesser depth stands in several places. */
-    struct sbf_part **directory;
-    uint32_t depth;
+    _Atomic(struct sbf_directory *) directory;
     const struct sbf_table_kernel *kernel;
+    struct sbf_seats *seats; /* NULL unless it is concurrent */
+    /* The handle's lock guards these two. */
     struct sbf_clock clock;
     bool tidy; /* no part has been found worth shrinking since entries last expired */
+    struct sbf_lock directory_lock; /* held to change it */
+    atomic_size_t bytes, part_count;
+    /* A removable table has at least this many keys. They are counted again when it runs out. */
+    _Atomic int64_t least_keys;
 };
 
 extern const struct sbf_scheme sbf_scheme_table;
 
-/* Like strchr, it leaves `const` to the caller. */
+/* Like strchr, these leave `const` to the caller. */
 SBF_INLINE struct sbf_table *sbf_table_of(const scalebloom *filter)
 {
     return (struct sbf_table *)filter;
+}
+
+SBF_INLINE struct sbf_listed_part *sbf_listed(const struct sbf_part *part)
+{
+    return (struct sbf_listed_part *)part;
 }
 
 SBF_INLINE const scalebloom_allocator *sbf_allocator_of(const struct sbf_table *table)
@@ -29,79 +58,81 @@ SBF_INLINE const scalebloom_allocator *sbf_allocator_of(const struct sbf_table *
     return &table->handle.options.allocator;
 }
 
-SBF_INLINE bool sbf_is_removable(const struct sbf_table *table)
+SBF_INLINE const struct sbf_directory *sbf_directory_of(const struct sbf_table *table)
 {
-    return table->handle.settings.flags & SCALEBLOOM_REMOVABLE;
+    return atomic_load_explicit(&table->directory, memory_order_acquire);
 }
 
 /* In two shifts, since C has none by 64. */
+SBF_INLINE struct sbf_part *sbf_part_in(const struct sbf_directory *directory, uint64_t high)
+{
+    size_t index = (size_t)(high >> 1 >> (63 - directory->depth));
+    return &atomic_load_explicit(&directory->parts[index], memory_order_acquire)->part;
+}
+
 SBF_INLINE struct sbf_part *sbf_part_at(const struct sbf_table *table, uint64_t high)
 {
-    return table->directory[high >> 1 >> (63 - table->depth)];
+    return sbf_part_in(sbf_directory_of(table), high);
 }
 
 /* Where the range after a part's starts, which is 0 after the last. */
-static inline uint64_t sbf_part_end(const struct sbf_part *part)
+SBF_INLINE uint64_t sbf_part_end(const struct sbf_part *part)
 {
-    return part->start + (UINT64_MAX >> part->geometry.depth) + 1;
+    return sbf_range_last(sbf_part_range(part)) + 1;
 }
 
-static inline struct sbf_part *sbf_part_after(const struct sbf_table *table,
-                                              const struct sbf_part *part)
+SBF_INLINE struct sbf_part *sbf_part_after(const struct sbf_table *table,
+                                           const struct sbf_part *part)
 {
     return sbf_part_end(part) ? sbf_part_at(table, sbf_part_end(part)) : NULL;
 }
 
+/* For a caller that has the table to itself. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `part` is a name that it declares */
 #define SBF_EACH_PART(part, table) \
     for (struct sbf_part *part = sbf_part_at(table, 0); part; part = sbf_part_after(table, part))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Makes a new handle into a table with no directory yet. */
-void sbf_table_start(struct sbf_table *table, struct sbf_clock clock);
+/* What the first parts of this table inherit, as in sbf_part_start. */
+struct sbf_part sbf_table_prototype(const struct sbf_table *table, double allowance);
 
-/* Gives such a table empty parts of one geometry. */
+/* Lists a new part, for a range that has none yet. It is the table's then, or on failure released.
+ */
+int sbf_table_adopt(struct sbf_table *table, struct sbf_part *part, scalebloom_error *error);
+
+/* Gives a table that has no parts empty ones of one geometry. */
 int sbf_table_fill(struct sbf_table *table, struct sbf_geometry geometry, double allowance,
                    scalebloom_error *error);
 
-/* A part that is in no directory yet. With a NULL `block` it gets empty buckets of its own, and
- * otherwise that block, which on failure is freed unless it is borrowed. */
-int sbf_part_new(struct sbf_part **out, const struct sbf_table *table, struct sbf_geometry geometry,
-                 uint64_t start, unsigned char *block, scalebloom_error *error);
-void sbf_part_free(const struct sbf_table *table, struct sbf_part *part);
+/* If `status` is 0, puts one new part or two in the place of the old, which the caller holds, and
+ * then holds both. Whatever does not end up in the table is released. */
+int sbf_table_replace(struct sbf_table *table, struct sbf_part *old, struct sbf_part *parts,
+                      size_t count, int status, scalebloom_error *error);
 
-/* Makes the directory tell ranges of this depth apart. It may have places that are still empty. */
-int sbf_table_deepen(struct sbf_table *table, uint32_t depth, scalebloom_error *error);
+/* Charges the table for a part that is to take this much, or fails with ELIMIT past max_bytes. The
+ * second must follow, whatever has come of it, and charges what the part does take. */
+int sbf_table_charge(struct sbf_table *table, struct sbf_part *part, uint64_t bytes,
+                     scalebloom_error *error);
+void sbf_table_recharge(struct sbf_table *table, struct sbf_part *part);
 
-/* Enters a part in the directory, over whatever stood for its range. */
-void sbf_table_enter(struct sbf_table *table, struct sbf_part *part);
-
-/* The memory of a directory, of a part with this geometry but for its spill, and of all the table.
- */
-size_t sbf_directory_bytes(uint32_t depth);
-size_t sbf_part_bytes(struct sbf_geometry geometry);
-uint64_t sbf_table_bytes(const struct sbf_table *table);
-
-/* Fails with ELIMIT if giving up `less` bytes and taking `more` would pass max_bytes. */
-int sbf_table_check_room(const struct sbf_table *table, uint64_t less, uint64_t more,
+/* Tells whether the first of those would pass, and changes nothing. */
+int sbf_table_check_room(const struct sbf_table *table, const struct sbf_part *part, uint64_t bytes,
                          scalebloom_error *error);
+
+/* The memory of the directories up to this depth, and of one part's listing. */
+uint64_t sbf_directories_bytes(uint32_t depth);
+size_t sbf_listing_bytes(void);
 
 /* Fails with ELIMIT if that many parts may not have so deep a directory. */
 int sbf_table_check_depth(uint32_t depth, uint64_t part_count, scalebloom_error *error);
-
-/* The sums over the parts, as shares of all digests. */
-double sbf_table_covered(const struct sbf_table *table);
-double sbf_table_allowance(const struct sbf_table *table);
 
 /* A demand with what is the same for any part of this filter. */
 struct sbf_demand sbf_demand_of(const struct sbf_settings *settings, const struct sbf_hash *hash,
                                 double allowance, double left);
 
-/* Gives the table the contents of one that was made like it, and frees that one. */
+/* Gives the table the parts and settings of one that was made like it, and frees that one. */
 void sbf_table_take(struct sbf_table *table, scalebloom *other);
 
-/* As in struct sbf_kind. */
-int sbf_table_copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
-void sbf_table_release(scalebloom *filter);
+void sbf_table_release_parts(struct sbf_table *table);
 
 #endif

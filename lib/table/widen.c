@@ -1,30 +1,39 @@
-#include "table/home.h"
 #include "table/rebuild.h"
 
 enum {
-    CHUNK = 16
+    CHUNK = 32
 };
 
-/* Moves records of `old_size` bytes, end to end, to a later address and a larger size, and fills
+typedef unsigned char chunk __attribute__((vector_size(CHUNK)));
+
+/* Moves buckets of `old_size` bytes, end to end, to a later address and a larger size, and fills
  * each up with zeros. It goes from the last to the first, so none is overwritten before it moves.
  */
 static void spread_out(unsigned char *to, const unsigned char *from, size_t count, size_t old_size,
                        size_t new_size)
 {
-    /* A record that moves far enough is copied in whole chunks, from its end. The last may reach
-     * back before it, over bytes that an earlier record is still to be written to. */
-    for (; count > CHUNK && new_size - old_size <= CHUNK; count--) {
+    static const unsigned char ones_then_zeros[2 * CHUNK] = {
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    /* A bucket that moves far enough is copied in whole chunks, from its new end. The last may
+     * reach back before it, over bytes that an earlier bucket is still to be written to. */
+    size_t added = new_size - old_size;
+    chunk keep, bytes;
+    memcpy(&keep, ones_then_zeros + sbf_at_most(added, CHUNK), CHUNK);
+    for (; count > CHUNK && added <= CHUNK; count--) {
         unsigned char *target = to + (count - 1) * new_size;
         const unsigned char *source = from + (count - 1) * old_size;
         if (target - source < 2 * CHUNK)
             break;
-        memset(target + new_size - CHUNK, 0, CHUNK);
-        for (ptrdiff_t end = (ptrdiff_t)old_size; end > 0; end -= CHUNK)
+        memcpy(&bytes, source + new_size - CHUNK, CHUNK);
+        bytes &= keep;
+        memcpy(target + new_size - CHUNK, &bytes, CHUNK);
+        for (ptrdiff_t end = (ptrdiff_t)new_size - CHUNK; end > 0; end -= CHUNK)
             memcpy(target + end - CHUNK, source + end - CHUNK, CHUNK);
     }
     while (count--) {
         memmove(to + count * new_size, from + count * old_size, old_size);
-        memset(to + count * new_size + old_size, 0, new_size - old_size);
+        memset(to + count * new_size + old_size, 0, added);
     }
 }
 
@@ -41,22 +50,18 @@ static void move_buckets(struct sbf_part *part, struct sbf_geometry old)
     memset(end, 0, (size_t)(part->heads + sbf_block_size(part->geometry) - end));
 }
 
-/* Most spilled entries now find room. The rest go to a fresh spill, in which a search has no
- * removed records to step over. It is as large as the old, so it takes them without growing. */
-static void store_spill_again(struct sbf_part *part, void *fresh,
+/* Most spilled entries find room in the wider buckets. The rest go to `fresh`, so that no search
+ * has to step over the cells of those that left. */
+static void store_spill_again(struct sbf_part *part, struct sbf_spill fresh,
                               const scalebloom_allocator *allocator)
 {
     struct sbf_part old = *part;
-    part->spill = (struct sbf_spill){fresh, old.spill.capacity, 0, 0};
+    part->spill = fresh;
     struct sbf_item items[SBF_SPILL_PIECE];
     for (uint32_t first = 0; first < old.spill.capacity; first += SBF_SPILL_PIECE) {
         size_t count = sbf_spill_collect(&old, first, items);
-        for (size_t i = 0; i < count; i++) {
-            __builtin_prefetch(sbf_heads_at(part, items[i].home + 1));
-            __builtin_prefetch(sbf_heads_at(part, items[i].home + 2));
-            __builtin_prefetch(sbf_tails_at(part, items[i].home + 1));
-            __builtin_prefetch(sbf_tails_at(part, items[i].home + 2));
-        }
+        for (size_t i = 0; i < count; i++)
+            sbf_prefetch_home(part, items[i].home);
         for (size_t i = 0; i < count; i++) {
             struct sbf_item *item = &items[i];
             uint32_t before = item->count;
@@ -75,17 +80,20 @@ int sbf_part_widen(struct sbf_part *part, uint8_t slots, const scalebloom_alloca
 {
     struct sbf_geometry old = part->geometry, wider = old;
     wider.slots = slots;
-    void *block = part->heads, *fresh = NULL;
-    size_t spill_size = sbf_spill_size(part);
-    int status = spill_size ? sbf_allocate(allocator, spill_size, true, &fresh, error) : 0;
+    size_t old_size = sbf_block_size(old), size = sbf_block_size(wider);
+    unsigned char *block = part->heads;
+    struct sbf_part spare = {.geometry = old};
+    int status = sbf_spill_prepare(&spare.spill, part, 0, allocator, error);
     if (!status)
-        status = sbf_enlarge(allocator, &block, sbf_block_size(old), sbf_block_size(wider), error);
+        status = part->is_borrowed ? sbf_duplicate(allocator, block, old_size, size, &block, error)
+                                   : sbf_enlarge(allocator, &block, old_size, size, error);
     if (status) {
-        sbf_release(allocator, fresh, spill_size);
+        sbf_spill_release(&spare, allocator);
         return status;
     }
+    part->is_borrowed = false;
     sbf_part_lay_out(part, wider, block);
     move_buckets(part, old);
-    store_spill_again(part, fresh, allocator);
+    store_spill_again(part, spare.spill, allocator);
     return 0;
 }

@@ -12,6 +12,8 @@
 #include <strings.h>
 #include <time.h>
 
+_Static_assert(sizeof(time_t) >= 8, "a window in Unix time must outlast 2038");
+
 struct suffix {
     const char *text;
     int exponent;

@@ -13,7 +13,7 @@ enum {
 
 BODY scalebloom_digest digest_at(struct sbf_pending keys, size_t i)
 {
-    return keys.digests[keys.places[i]];
+    return keys.digests[keys.indexes[i]];
 }
 
 /* The last stages of the group, which are too large to stay in the nearest cache. */
@@ -49,7 +49,7 @@ BODY void match(struct sbf_stages group, size_t ahead, struct sbf_pending keys, 
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < keys.count; i++)
-        absent[keys.places[i]] = !matches[i];
+        absent[keys.indexes[i]] = !matches[i];
 }
 
 /* The same for one stage, which needs no tally. */
@@ -63,11 +63,11 @@ BODY void match_stage(const struct sbf_stage *of, struct sbf_pending keys, stage
     for (size_t i = 0; i < keys.count; i++) {
         if (i + AHEAD < keys.count)
             prefetch_line(&stage, digest_at(keys, i + AHEAD));
-        size_t place = keys.places[i];
-        scalebloom_digest digest = keys.digests[place];
+        size_t index = keys.indexes[i];
+        scalebloom_digest digest = keys.digests[index];
         bool covered = line_covers(line_of(&stage, digest), mask_of(digest.high), shared);
         matches[i] = covered;
-        absent[place] = !covered;
+        absent[index] = !covered;
     }
 }
 
@@ -87,7 +87,7 @@ BODY void confirm_matches(struct sbf_stages group, struct sbf_pending keys,
                                    digest_at(keys, suspects[i]));
         if (i >= AHEAD) {
             size_t at = suspects[i - AHEAD];
-            absent[keys.places[at]] = !confirm(group, matches[at], digest_at(keys, at), shared);
+            absent[keys.indexes[at]] = !confirm(group, matches[at], digest_at(keys, at), shared);
         }
     }
 }
@@ -112,15 +112,15 @@ BODY struct sbf_pending sift(struct sbf_stages stages, struct sbf_pending keys, 
             confirm_matches(group, keys, matches, absent, shared);
         if (!stages.count)
             return keys;
-        keys = sbf_keep_marked(keys, absent, true, keys.places);
+        keys = sbf_keep_answered(keys, absent, true, keys.indexes);
     }
 }
 
 BODY bool insert_key(const struct sbf_stage *stage, struct sbf_pending keys, size_t i, bool *absent,
                      bool shared)
 {
-    size_t place = keys.places[i];
-    return absent[place] = !set_key(stage, keys.digests[place], shared);
+    size_t index = keys.indexes[i];
+    return absent[index] = !set_key(stage, keys.digests[index], shared);
 }
 
 BODY size_t insert_lines(const struct sbf_stage *into, uint32_t hashes, struct sbf_pending keys,
@@ -130,9 +130,9 @@ BODY size_t insert_lines(const struct sbf_stage *into, uint32_t hashes, struct s
     const struct sbf_stage stage = {.data = into->data, .size = into->size, .hashes = hashes};
     size_t i = 0, added = 0;
     for (size_t next = 0; next < AHEAD && next < keys.count; next++)
-        prefetch_lines(&stage, digest_at(keys, next));
+        prefetch_key(&stage, digest_at(keys, next));
     for (; i + AHEAD < keys.count; i++) {
-        prefetch_lines(&stage, digest_at(keys, i + AHEAD));
+        prefetch_key(&stage, digest_at(keys, i + AHEAD));
         added += insert_key(&stage, keys, i, absent, shared);
     }
     for (; i < keys.count; i++)

@@ -99,7 +99,7 @@ BODY void prefetch_further_lines(const struct sbf_stage *stage, scalebloom_diges
     }
 }
 
-BODY void prefetch_lines(const struct sbf_stage *stage, scalebloom_digest digest)
+BODY void prefetch_key(const struct sbf_stage *stage, scalebloom_digest digest)
 {
     prefetch_line(stage, digest);
     prefetch_further_lines(stage, digest);
@@ -178,7 +178,7 @@ SBF_RARE PROBE_TARGET bool set_lines_unless_held(struct sbf_stages stages,
                                                  const struct sbf_stage *open,
                                                  scalebloom_digest digest)
 {
-    prefetch_lines(open, digest);
+    prefetch_key(open, digest);
     if (stages_hold(stages, digest, false))
         return false;
     set_key(open, digest, false);

@@ -110,7 +110,8 @@ static double expected_rate(const struct sbf_stage *stage)
 }
 
 const struct sbf_bloom sbf_bloom_blocked = {
-    .scheme = {SCALEBLOOM_SCHEME_BLOCKED, "blocked", &sbf_kind_chain, &sbf_hash_xxh3, false},
+    .scheme = {SCALEBLOOM_SCHEME_BLOCKED, "blocked", &sbf_kind_chain, &sbf_hash_xxh3, .version = 1,
+               .grows = true},
     .schedule = &sbf_own_schedule,
     .probes = sbf_kernel_probes,
     .max_bits = SBF_MAX_STAGE,

@@ -21,7 +21,7 @@ static scalebloom_digest sha256(const void *key, size_t size, uint64_t seed)
     return (scalebloom_digest){be64toh(sbf_word_at(bytes)), be64toh(sbf_word_at(bytes + 8))};
 }
 
-static const struct sbf_builtin_hash hash = {"sha-256", sha256, SIZE_MAX, 0};
+static const struct sbf_builtin_hash hash = {"sha-256", 128, sha256, SIZE_MAX, 0};
 
 struct cursor {
     uint64_t position, step;
@@ -45,7 +45,8 @@ SBF_INLINE uint64_t cursor_next(struct cursor *cursor, uint64_t bits)
 #include "chain/scheme/scatter.h"
 
 const struct sbf_bloom sbf_bloom_bloomj = {
-    .scheme = {SCALEBLOOM_SCHEME_BLOOMJ, "bloomj", &sbf_kind_chain, &hash, true},
+    .scheme = {SCALEBLOOM_SCHEME_BLOOMJ, "bloomj", &sbf_kind_chain, &hash, SCALEBLOOM_FORMAT_BLOOMJ,
+               .version = 1},
     .max_bits = UINT64_C(1) << 29,
     .max_stored_bits = UINT32_MAX,
     .shape = sbf_textbook_foreign_shape,

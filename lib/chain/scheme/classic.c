@@ -32,7 +32,8 @@ static struct sbf_shape shape(double keys, double target)
 }
 
 const struct sbf_bloom sbf_bloom_classic = {
-    .scheme = {SCALEBLOOM_SCHEME_CLASSIC, "classic", &sbf_kind_chain, &sbf_hash_xxh3, false},
+    .scheme = {SCALEBLOOM_SCHEME_CLASSIC, "classic", &sbf_kind_chain, &sbf_hash_xxh3, .version = 1,
+               .grows = true},
     .schedule = &sbf_own_schedule,
     .max_bits = SBF_MAX_STAGE,
     .max_stored_bits = SBF_MAX_STAGE,

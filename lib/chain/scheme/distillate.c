@@ -13,7 +13,7 @@ static scalebloom_digest murmur(const void *key, size_t size, uint64_t seed)
                                (uint64_t)words[3] << 32 | words[2]};
 }
 
-static const struct sbf_builtin_hash hash = {"murmur3-x86-128", murmur, INT32_MAX, UINT32_MAX};
+static const struct sbf_builtin_hash hash = {"murmur3-x86-128", 128, murmur, INT32_MAX, UINT32_MAX};
 
 struct cursor {
     uint32_t start, step, index;
@@ -49,7 +49,8 @@ static struct sbf_step step(const struct sbf_settings *settings, struct sbf_budg
 static const struct sbf_schedule schedule = {.step = step, .fills_only_last = true};
 
 const struct sbf_bloom sbf_bloom_distillate = {
-    .scheme = {SCALEBLOOM_SCHEME_DISTILLATE, "distillate", &sbf_kind_chain, &hash, true},
+    .scheme = {SCALEBLOOM_SCHEME_DISTILLATE, "distillate", &sbf_kind_chain, &hash,
+               SCALEBLOOM_FORMAT_DSTL, .version = 1, .grows = true},
     .max_bits = UINT32_MAX,
     .max_stored_bits = UINT32_MAX,
     .shape = sbf_textbook_foreign_shape,

@@ -74,7 +74,7 @@ SBF_INLINE bool set_key(const struct sbf_stage *stage, scalebloom_digest digest,
     return visit(stage, digest, 0, stage->hashes, true);
 }
 
-SBF_INLINE void prefetch(const struct sbf_stage *stage, scalebloom_digest digest)
+SBF_INLINE void prefetch_key(const struct sbf_stage *stage, scalebloom_digest digest)
 {
     struct cursor cursor = cursor_start(digest, stage->bits);
     for (uint32_t i = 0; i < stage->hashes; i++)
@@ -104,10 +104,10 @@ SBF_INLINE struct sbf_pending narrow(const struct sbf_stage *of, struct sbf_pend
 {
     const struct sbf_stage stage = {.data = of->data, .bits = of->bits};
     for (size_t i = 0; i < suspects.count; i++) {
-        size_t place = suspects.places[i];
-        absent[place] = !all_set(&stage, suspects.digests[place], first, end);
+        size_t index = suspects.indexes[i];
+        absent[index] = !all_set(&stage, suspects.digests[index], first, end);
     }
-    return sbf_keep_marked(suspects, absent, false, left);
+    return sbf_keep_answered(suspects, absent, false, left);
 }
 
 SBF_INLINE struct sbf_pending sift(struct sbf_stages stages, struct sbf_pending keys, bool *absent,
@@ -127,7 +127,7 @@ SBF_INLINE struct sbf_pending sift(struct sbf_stages stages, struct sbf_pending 
             suspects = narrow(stage, suspects, SOME, stage->hashes, absent, left);
         }
         if (suspects.count && stages.count)
-            keys = sbf_keep_marked(keys, absent, true, keys.places);
+            keys = sbf_keep_answered(keys, absent, true, keys.indexes);
     }
     return keys;
 }
@@ -139,9 +139,9 @@ SBF_INLINE size_t insert(const struct sbf_stage *into, struct sbf_pending keys, 
     size_t added = 0;
     for (size_t i = 0; i < keys.count; i++) {
         if (stage.size >= LARGE_STAGE && i + AHEAD < keys.count)
-            prefetch(&stage, keys.digests[keys.places[i + AHEAD]]);
-        size_t place = keys.places[i];
-        added += absent[place] = !set_key(&stage, keys.digests[place], shared);
+            prefetch_key(&stage, keys.digests[keys.indexes[i + AHEAD]]);
+        size_t index = keys.indexes[i];
+        added += absent[index] = !set_key(&stage, keys.digests[index], shared);
     }
     return added;
 }

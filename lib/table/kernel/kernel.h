@@ -1,24 +1,34 @@
-/* The table's inner loops, one set for each kind of CPU. None takes a lock. */
+/* The table's inner loops, one set for each kind of CPU. Only one, which says so, is safe beside
+ * other threads by itself. */
 #ifndef SBF_TABLE_KERNEL_KERNEL_H
 #define SBF_TABLE_KERNEL_KERNEL_H
 
-#include "table/home.h"
+#include "table/rebuild.h"
 #include "table/table.h"
+
+/* The keys of a run from `first` up to `end`, or to its last if that comes sooner. */
+struct sbf_span {
+    struct sbf_run *run;
+    size_t first, end;
+};
 
 struct sbf_table_kernel {
     uint32_t id; /* the scalebloom_kernel */
-    /* As in the handle and in struct sbf_kind. */
+    /* As in the handle. */
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
+    bool (*has_beside_others)(const scalebloom *filter, scalebloom_digest digest);
     int (*add)(scalebloom *filter, scalebloom_digest digest);
-    size_t (*has_run)(const scalebloom *filter, struct sbf_run *run, bool *found);
-    int (*add_run)(scalebloom *filter, struct sbf_run *run, bool *is_new);
-    int (*remove_run)(scalebloom *filter, struct sbf_run *run, bool *removed);
-
-    struct sbf_look (*look)(const struct sbf_part *part, scalebloom_digest digest);
+    int (*remove)(struct sbf_table *table, scalebloom_digest digest);
+    /* Each key's answer goes to its index in the run. Only an add fails, as in struct sbf_kind. */
+    int (*has_span)(struct sbf_table *table, struct sbf_span span, bool *found);
+    int (*add_span)(struct sbf_table *table, struct sbf_span span, bool *is_new);
+    int (*remove_span)(struct sbf_table *table, struct sbf_span span, bool *removed);
+    sbf_deal_fn *deal;
 };
 
 /* Each is NULL where the build is for another kind of CPU. */
-extern const struct sbf_table_kernel *const sbf_table_portable, *const sbf_table_avx2,
-                                                                    *const sbf_table_neon;
+extern const struct sbf_table_kernel *const sbf_table_portable;
+extern const struct sbf_table_kernel *const sbf_table_avx2;
+extern const struct sbf_table_kernel *const sbf_table_neon;
 
 #endif

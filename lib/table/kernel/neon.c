@@ -4,6 +4,8 @@
 
 #ifdef SBF_CPU_NEON
 
+#include "table/kernel/shuffles.h"
+
 #define KERNEL_ID SCALEBLOOM_KERNEL_NEON
 #define KERNEL_TARGET
 
@@ -21,12 +23,6 @@ SBF_INLINE void store16(unsigned char *address, heads16 heads)
 {
     vst1q_u8(address, vreinterpretq_u8_u16(heads.low));
     vst1q_u8(address + 16, vreinterpretq_u8_u16(heads.high));
-}
-
-SBF_INLINE heads16 flip_where(heads16 heads, heads16 answers, uint16_t bits)
-{
-    return (heads16){veorq_u16(heads.low, vandq_u16(answers.low, vdupq_n_u16(bits))),
-                     veorq_u16(heads.high, vandq_u16(answers.high, vdupq_n_u16(bits)))};
 }
 
 SBF_INLINE heads16 vacant(heads16 heads)
@@ -66,7 +62,48 @@ SBF_INLINE uint32_t as_bits(heads16 answers)
            (uint32_t)vaddvq_u16(vandq_u16(answers.high, vld1q_u16(weights))) << 16;
 }
 
+SBF_INLINE heads16 both(heads16 a, heads16 b)
+{
+    return (heads16){vandq_u16(a.low, b.low), vandq_u16(a.high, b.high)};
+}
+
+SBF_INLINE heads16 doubled(heads16 heads)
+{
+    return (heads16){vaddq_u16(heads.low, heads.low), vaddq_u16(heads.high, heads.high)};
+}
+
+SBF_INLINE heads16 plus(heads16 heads, uint16_t number)
+{
+    return (heads16){vaddq_u16(heads.low, vdupq_n_u16(number)),
+                     vaddq_u16(heads.high, vdupq_n_u16(number))};
+}
+
+SBF_INLINE uint32_t top_bits_of_8(uint16x8_t heads)
+{
+    static const int16_t shifts[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return vaddvq_u16(vshlq_u16(vshrq_n_u16(heads, 15), vld1q_s16(shifts)));
+}
+
+SBF_INLINE uint32_t top_bits(heads16 heads)
+{
+    return top_bits_of_8(heads.low) | top_bits_of_8(heads.high) << 8;
+}
+
+SBF_INLINE void pack8(unsigned char *address, uint16x8_t heads, uint8_t set)
+{
+    vst1q_u8(address, vqtbl1q_u8(vreinterpretq_u8_u16(heads),
+                                 vld1q_u8((const uint8_t *)&shuffles[2 * set])));
+}
+
+SBF_INLINE void pack(unsigned char *address, heads16 heads, uint32_t set)
+{
+    pack8(address, heads.low, (uint8_t)set);
+    pack8(address + 2 * __builtin_popcount((uint8_t)set), heads.high, (uint8_t)(set >> 8));
+}
+
 #include "table/kernel/one_key.h"
+
+#include "table/kernel/deal.h"
 
 #include "table/kernel/many_keys.h"
 

@@ -33,11 +33,6 @@ SBF_INLINE void store16(unsigned char *address, heads16 heads)
     memcpy(address + sizeof low, &high, sizeof high);
 }
 
-SBF_INLINE heads16 flip_where(heads16 heads, heads16 answers, uint16_t bits)
-{
-    return (heads16){heads.low ^ (answers.low & bits), heads.high ^ (answers.high & bits)};
-}
-
 SBF_INLINE heads16 vacant(heads16 heads)
 {
     return (heads16){(heads8)(heads.low == 0), (heads8)(heads.high == 0)};
@@ -64,12 +59,17 @@ SBF_INLINE bool any(heads16 answers)
     return (words[0] | words[1]) != 0;
 }
 
-/* The weights have no bit in common, so a multiplication sums a word's four in its top 16 bits. */
+/* Of heads that have no bit in common. A multiplication sums a word's four in its top 16 bits. */
+SBF_INLINE uint32_t sum_of(heads8 heads)
+{
+    words2 words = (words2)heads;
+    return (uint32_t)((words[0] | words[1]) * (UINT64_MAX / UINT16_MAX) >> 48);
+}
+
 SBF_INLINE uint32_t bits_of_8(heads8 answers)
 {
     const heads8 weights = {1, 1 << 2, 1 << 4, 1 << 6, 1 << 8, 1 << 10, 1 << 12, 1 << 14};
-    words2 words = (words2)(answers & weights);
-    return (uint32_t)((words[0] | words[1]) * (UINT64_MAX / UINT16_MAX) >> 48);
+    return sum_of(answers & weights);
 }
 
 SBF_INLINE uint32_t as_bits(heads16 answers)
@@ -77,7 +77,38 @@ SBF_INLINE uint32_t as_bits(heads16 answers)
     return bits_of_8(answers.low) | bits_of_8(answers.high) << 16;
 }
 
+SBF_INLINE heads16 both(heads16 a, heads16 b)
+{
+    return (heads16){a.low & b.low, a.high & b.high};
+}
+
+SBF_INLINE heads16 doubled(heads16 heads)
+{
+    return (heads16){heads.low << 1, heads.high << 1};
+}
+
+SBF_INLINE heads16 plus(heads16 heads, uint16_t number)
+{
+    return (heads16){heads.low + number, heads.high + number};
+}
+
+SBF_INLINE uint32_t top_bits(heads16 heads)
+{
+    const heads8 weights = {1, 2, 4, 8, 16, 32, 64, 128};
+    return sum_of((heads.low >> 15) * weights | (heads.high >> 15) * (weights << 8));
+}
+
+SBF_INLINE void pack(unsigned char *address, heads16 heads, uint32_t set)
+{
+    unsigned char all[sizeof heads];
+    store16(all, heads);
+    for (; set; set &= set - 1, address += sizeof(uint16_t))
+        memcpy(address, all + (size_t)__builtin_ctz(set) * sizeof(uint16_t), sizeof(uint16_t));
+}
+
 #include "table/kernel/one_key.h"
+
+#include "table/kernel/deal.h"
 
 #include "table/kernel/many_keys.h"
 

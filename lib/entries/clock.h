@@ -1,0 +1,45 @@
+/* A window's time. It is cut into ticks of an eighth of the window, and an entry keeps only the
+ * tick in which it was added. It expires once all of that tick lies before the window. */
+#ifndef SBF_ENTRIES_CLOCK_H
+#define SBF_ENTRIES_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    SBF_TICKS_A_WINDOW = 8
+};
+
+/* The tick of a clock that has not been set. */
+#define SBF_NO_TICK UINT64_MAX
+
+struct sbf_clock {
+    bool is_set;
+    uint64_t time;
+    uint64_t tick;
+    uint32_t live_ticks; /* before this one */
+};
+
+static inline uint64_t sbf_tick_length(uint64_t window)
+{
+    return (window - 1) / SBF_TICKS_A_WINDOW + 1;
+}
+
+static inline struct sbf_clock sbf_clock_unset(void)
+{
+    return (struct sbf_clock){.tick = SBF_NO_TICK};
+}
+
+static inline struct sbf_clock sbf_clock_at(uint64_t time, uint64_t window)
+{
+    uint64_t tick = time / sbf_tick_length(window);
+    uint64_t oldest = time > window ? (time - window) / sbf_tick_length(window) : 0;
+    return (struct sbf_clock){true, time, tick, (uint32_t)(tick - oldest)};
+}
+
+static inline struct sbf_clock sbf_later_clock(struct sbf_clock a, struct sbf_clock b)
+{
+    return b.is_set && (!a.is_set || b.time > a.time) ? b : a;
+}
+
+#endif

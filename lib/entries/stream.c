@@ -1,0 +1,113 @@
+#include "entries/stream.h"
+
+#include "base/limits.h"
+#include "entries/slice.h"
+
+static const scalebloom_allocator *allocator_of(const struct sbf_stream *stream)
+{
+    return &stream->inputs[0]->options.allocator;
+}
+
+uint32_t sbf_slice_depth(uint64_t entries, size_t count)
+{
+    /* Every filter is asked for every slice, so each should have a fair number of entries in it. */
+    const uint64_t filters_a_slice = 8;
+    uint64_t wanted = sbf_limits.slice_entries * (1 + count / filters_a_slice);
+    uint32_t depth = 0;
+    while (entries >> depth > wanted)
+        depth++;
+    return depth;
+}
+
+struct sbf_stream sbf_stream_of(const scalebloom *const *inputs, size_t count,
+                                scalebloom_error *error)
+{
+    struct sbf_stream stream = {inputs, count, .clock = sbf_clock_unset(), .error = error};
+    uint64_t entries = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct sbf_summary summary = sbf_summary_of(inputs[i]);
+        stream.clock = sbf_later_clock(stream.clock, summary.clock);
+        entries += summary.entries;
+    }
+    stream.depth = sbf_slice_depth(entries, count);
+    if (stream.depth < SBF_LEAST_SLICE_DEPTH)
+        stream.depth = SBF_LEAST_SLICE_DEPTH;
+    return stream;
+}
+
+static int read_slice(struct sbf_stream *stream, struct sbf_range range)
+{
+    struct sbf_buffer *list = &stream->unsorted;
+    size_t of_first = list->size = 0;
+    for (size_t i = 0; i < stream->count; i++) {
+        const scalebloom *input = stream->inputs[i];
+        int status = sbf_kind_of(input)->entries->read(input, range, &stream->clock, list,
+                                                       allocator_of(stream), stream->error);
+        if (status)
+            return status;
+        of_first = i ? of_first : sbf_entries_size(list);
+    }
+    struct sbf_entry *entries = sbf_entries_in(list);
+    for (size_t i = of_first, size = sbf_entries_size(list); i < size; i++)
+        entries[i].low |= SBF_ENTRY_IS_LATER;
+    stream->read_of_first += of_first;
+    stream->read_of_later += sbf_entries_size(list) - of_first;
+    return 0;
+}
+
+static size_t change_ages(struct sbf_entry *entries, size_t count, const uint8_t *new_ages)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t age = new_ages[sbf_entry_ticks_old(entries[i])];
+        entries[kept] = sbf_entry_with(entries[i], age & SBF_MAX_TICKS_OLD, 1);
+        kept += age != SBF_EXPIRED;
+    }
+    return kept;
+}
+
+static int combine_slice(struct sbf_stream *stream)
+{
+    const struct sbf_settings *settings = &stream->inputs[0]->settings;
+    struct sbf_entry *entries = sbf_entries_in(&stream->unsorted);
+    size_t size = sbf_entries_size(&stream->unsorted);
+    if (stream->new_ages)
+        size = change_ages(entries, size, stream->new_ages);
+    bool may_overlap = stream->count > 1 || sbf_counts_repeats(settings);
+    if (may_overlap || !stream->in_any_order) {
+        int status = sbf_buffer_reserve(&stream->sorted, allocator_of(stream),
+                                        sbf_slice_sort_bytes(size), stream->error);
+        if (status)
+            return status;
+        sbf_slice_sort(stream->sorted.bytes, entries, size, stream->depth);
+        entries = sbf_entries_in(&stream->sorted);
+    }
+    bool counts = settings->flags & SCALEBLOOM_REMOVABLE;
+    if (stream->intersects)
+        size = sbf_slice_intersect(entries, size, counts);
+    if (may_overlap)
+        size = (counts ? sbf_slice_add_counts : sbf_slice_unite)(entries, size);
+    stream->entries = entries;
+    stream->size = size;
+    return 0;
+}
+
+bool sbf_stream_next(struct sbf_stream *stream)
+{
+    if (stream->status || stream->next_slice >> stream->depth) {
+        stream->next_slice = 0;
+        return false;
+    }
+    struct sbf_range range = {stream->next_slice++ << (64 - stream->depth), stream->depth};
+    stream->status = read_slice(stream, range);
+    if (!stream->status)
+        stream->status = combine_slice(stream);
+    return !stream->status;
+}
+
+int sbf_stream_close(struct sbf_stream *stream, int status)
+{
+    sbf_buffer_release(&stream->unsorted, allocator_of(stream));
+    sbf_buffer_release(&stream->sorted, allocator_of(stream));
+    return status ? status : stream->status;
+}

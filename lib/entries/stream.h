@@ -1,0 +1,82 @@
+/* The entries of one filter or of several, in digest order and a slice at a time. It is the one way
+ * out of a table or a sealed filter, and what each of them is built from.
+ *
+ * An entry that is shorter than a slice is given in pieces, so no slice depends on another, and a
+ * filter may change between two of them. */
+#ifndef SBF_ENTRIES_STREAM_H
+#define SBF_ENTRIES_STREAM_H
+
+#include "core/kind.h"
+#include "entries/clock.h"
+#include "entries/entry.h"
+
+/* The figures of a filter's entries, or of those that one is to be built from. */
+struct sbf_summary {
+    uint64_t entries;
+    int64_t keys;
+    uint32_t longest;          /* no entry has more bits */
+    double covered, allowance; /* the share of all digests that they cover, and may come to */
+    struct sbf_clock clock;
+};
+
+struct sbf_stream {
+    const scalebloom *const *inputs;
+    size_t count;
+    bool intersects;
+    struct sbf_clock clock; /* by which entries have aged */
+    /* What each age becomes, or NULL. An entry whose age becomes SBF_EXPIRED is dropped. */
+    const uint8_t *new_ages;
+    /* The caller takes entries in any order, which spares sorting a filter that has no repeats. */
+    bool in_any_order;
+    scalebloom_error *error;
+    int status;
+
+    /* The slice that sbf_stream_next has given, and how many entries the inputs had for all so far.
+     */
+    const struct sbf_entry *entries;
+    size_t size;
+    uint64_t read_of_first, read_of_later;
+
+    uint32_t depth;
+    uint64_t next_slice;
+    struct sbf_buffer unsorted, sorted;
+};
+
+enum {
+    SBF_EXPIRED = UINT8_MAX,
+    /* No slice is larger than one range of this depth. */
+    SBF_LEAST_SLICE_DEPTH = 6
+};
+
+/* What a kind that has entries offers. */
+struct sbf_entry_calls {
+    struct sbf_summary (*summarise)(const scalebloom *filter);
+    /* Appends the entries that reach the range and have not expired, clipped to it, in any order.
+     */
+    int (*read)(const scalebloom *filter, struct sbf_range range, const struct sbf_clock *clock,
+                struct sbf_buffer *list, const scalebloom_allocator *allocator,
+                scalebloom_error *error);
+    /* Fills a new handle from a stream, which it may go through more than once. */
+    int (*build)(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan);
+};
+
+static inline struct sbf_summary sbf_summary_of(const scalebloom *filter)
+{
+    return sbf_kind_of(filter)->entries->summarise(filter);
+}
+
+/* The depth of the ranges that have a slice's worth of this many entries, from `count` filters. */
+uint32_t sbf_slice_depth(uint64_t entries, size_t count);
+
+/* The union of the inputs, by the latest of their clocks. It takes the first one's allocator. */
+struct sbf_stream sbf_stream_of(const scalebloom *const *inputs, size_t count,
+                                scalebloom_error *error);
+
+/* Returns false after the last slice, and then starts again, or on a failure, which sets `status`.
+ */
+bool sbf_stream_next(struct sbf_stream *stream);
+
+/* Frees its memory. Returns `status`, or if that is 0 the stream's. */
+int sbf_stream_close(struct sbf_stream *stream, int status);
+
+#endif

@@ -1,0 +1,112 @@
+#include "table/build.h"
+
+#include "entries/combine.h"
+#include "table/calls.h"
+#include "table/measure.h"
+#include "table/resize.h"
+#include "table/sharing.h"
+#include "table/transfer.h"
+
+static int read_range(const scalebloom *filter, struct sbf_range range,
+                      const struct sbf_clock *clock, struct sbf_buffer *list,
+                      const scalebloom_allocator *allocator, scalebloom_error *error)
+{
+    const struct sbf_table *table = sbf_table_of(filter);
+    for (uint64_t start = range.start;;) {
+        const struct sbf_part *part = sbf_read_begin(table, start);
+        int status = sbf_part_read(part, range, clock, list, allocator, error);
+        start = sbf_part_end(part);
+        sbf_read_end(table, part);
+        if (status || start - 1 >= sbf_range_last(range))
+            return status;
+    }
+}
+
+/* Gives each part the stretch of the slice that starts in it. An entry that reaches further ends a
+ * stretch, and is given to each later part too. */
+static int store_slice(struct sbf_table *table, const struct sbf_entry *entries, size_t count,
+                       scalebloom_error *error)
+{
+    int status = 0;
+    for (size_t first = 0, end = 0; !status && first < count; first = end) {
+        struct sbf_part *part = sbf_part_at(table, entries[first].high);
+        uint64_t last = sbf_range_last(sbf_part_range(part));
+        while (end < count && entries[end].high <= last && sbf_entry_last(entries[end++]) <= last)
+            continue;
+        status = sbf_part_store(part, entries + first, end - first, sbf_allocator_of(table), error);
+        while (!status && sbf_part_end(part) - 1 < sbf_entry_last(entries[end - 1]))
+            status = sbf_part_store(part = sbf_part_after(table, part), &entries[end - 1], 1,
+                                    sbf_allocator_of(table), error);
+    }
+    return status;
+}
+
+int sbf_table_settle(struct sbf_table *table, double allowance, scalebloom_error *error)
+{
+    double left = allowance - sbf_table_summarise(&table->handle).covered;
+    int status = 0;
+    SBF_EACH_PART (part, table) {
+        part->allowance = sbf_part_covered(part) + left;
+        sbf_listed(part)->sure = 0;
+        sbf_table_recharge(table, part);
+    }
+    SBF_EACH_PART (part, table) {
+        struct sbf_hold hold = sbf_hold_closed(table, part->start);
+        while (!status && part->entries > part->limit)
+            status = sbf_make_room(table, part, error);
+        sbf_hold_end(table, hold);
+    }
+    return status ? status : sbf_table_check_room(table, NULL, 0, error);
+}
+
+static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    struct sbf_demand demand = sbf_demand_of(&filter->settings, &filter->hash, plan->allowance,
+                                             plan->allowance - plan->covered);
+    demand.entries = plan->entries;
+    demand.longest = plan->longest;
+    struct sbf_geometry geometry = {.age_bits = filter->settings.window ? SBF_AGE_BITS : 0};
+    int status = sbf_table_start(table, plan->clock, stream->error);
+    if (!status)
+        status = sbf_plan_parts(&geometry, plan->entries, demand, stream->error);
+    if (!status)
+        status = sbf_table_fill(table, geometry, plan->allowance, stream->error);
+    while (!status && sbf_stream_next(stream))
+        status = store_slice(table, stream->entries, stream->size, stream->error);
+    if (status || stream->status)
+        return status;
+    sbf_part_at(table, 0)->keys = plan->keys;
+    /* Other threads may have added to the inputs since they were surveyed. */
+    double covered = sbf_table_summarise(filter).covered;
+    if (covered >= filter->settings.epsilon)
+        return sbf_fail_rate(covered + demand.left, filter->settings.epsilon, stream->error);
+    return sbf_table_settle(table,
+                            covered < plan->allowance ? plan->allowance : filter->settings.epsilon,
+                            stream->error);
+}
+
+const struct sbf_entry_calls sbf_table_entry_calls = {sbf_table_summarise, read_range, build};
+
+int sbf_table_set_window(scalebloom *filter, uint64_t window, uint64_t now, scalebloom_error *error)
+{
+    const scalebloom *inputs[] = {filter};
+    struct sbf_stream stream = sbf_stream_of(inputs, 1, error);
+    struct sbf_clock old = stream.clock, clock = sbf_clock_at(now, window);
+    uint64_t old_length = sbf_tick_length(filter->settings.window);
+    /* Each entry is taken to be as young as any of its tick, so that none is forgotten early. */
+    uint8_t new_ages[SBF_MAX_TICKS_OLD + 1] = {0};
+    for (uint32_t ticks_old = 1; ticks_old <= old.live_ticks; ticks_old++) {
+        uint64_t age = old.time % old_length + 1 + (ticks_old - 1) * old_length;
+        uint64_t ticks = clock.tick - (now > age ? now - age : 0) / sbf_tick_length(window);
+        new_ages[ticks_old] = age > window ? SBF_EXPIRED : (uint8_t)ticks;
+    }
+    stream.new_ages = new_ages;
+    scalebloom *result = NULL;
+    int status = sbf_entries_rebuild(&result, &stream, clock);
+    if (status)
+        return status;
+    result->settings.window = window;
+    sbf_table_take(sbf_table_of(filter), result);
+    return 0;
+}
