@@ -11,7 +11,9 @@ AM_SILENT_RULES([yes])
 AC_SUBST([LIBRARY_VERSION], [3:0:2])
 
 AC_PROG_CC
+AC_PROG_CXX
 AM_PROG_AR
+AC_SUBST([ARFLAGS], [${ARFLAGS-cr}])
 # Files and times have 64 bits on 32-bit systems too. Neither is part of the ABI.
 AC_DEFINE([_FILE_OFFSET_BITS], [64], [Files may pass 2 GiB.])
 AC_DEFINE([_TIME_BITS], [64], [Times may pass 2038.])
@@ -31,8 +33,8 @@ AC_SUBST([REPRODUCIBLE_CFLAGS])
 
 AC_ARG_ENABLE([interop],
   [AS_HELP_STRING([--disable-interop],
-    [need no library but xxHash: leave out JSON, the distillate and bloom.j formats, and the
-     command's -i, --trim and --json-key])],
+    [need no library but xxHash: leave out JSON and other programs' formats, and make each
+     --without below the default])],
   [], [enable_interop=yes])
 
 REQUIRES="libxxhash >= 0.8.0"
@@ -52,16 +54,41 @@ AS_IF([test "$enable_interop" = yes], [
 
 Install them (Debian: zlib1g-dev nettle-dev libmurmurhash-dev libjansson-dev),
 or configure with --disable-interop.])])
-  PKG_CHECK_MODULES([COMMAND], [jansson, yajl >= 2, libutf8proc >= 2.1], [],
-    [AC_MSG_ERROR([$COMMAND_PKG_ERRORS
-
-The command needs them (Debian: libyajl-dev libutf8proc-dev),
-unless you configure with --disable-interop.])])
   REQUIRES="$REQUIRES, $interop_modules"
   AC_DEFINE([SBF_INTEROP], [1], [Build JSON and the foreign schemes and formats.])
 ])
 AC_SUBST([REQUIRES])
 AM_CONDITIONAL([INTEROP], [test "$enable_interop" = yes])
+
+# COMMAND_FEATURE(switch, what it gives, Debian's package, test that sets $found)
+AC_DEFUN([COMMAND_FEATURE], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out the command's $2])],
+    [], [with_$1=$enable_interop])
+  AS_IF([test "$with_$1" != no], [
+    found=no
+    $4
+    AS_IF([test "$found" = no], [AC_MSG_ERROR([the command's $2 needs $1.
+Install it (Debian: $3), or configure with --without-$1.])])
+    AC_DEFINE(AS_TR_CPP([WITH_$1]), [1], [The command has $2.])
+  ])
+])
+AC_DEFUN([COMMAND_MODULE], [PKG_CHECK_EXISTS([$1], [found=yes
+  COMMAND_CFLAGS="$COMMAND_CFLAGS $($PKG_CONFIG --cflags "$1")"
+  COMMAND_LIBS="$COMMAND_LIBS $($PKG_CONFIG --libs "$1")"])])
+AS_IF([test "$enable_interop" = yes], [COMMAND_MODULE([jansson])])
+COMMAND_FEATURE([utf8proc], [-i and --trim], [libutf8proc-dev], [COMMAND_MODULE([libutf8proc >= 2.1])])
+COMMAND_FEATURE([zlib], [gzip input], [zlib1g-dev], [COMMAND_MODULE([zlib])])
+COMMAND_FEATURE([zstd], [zstd input], [libzstd-dev], [COMMAND_MODULE([libzstd >= 1.4])])
+COMMAND_FEATURE([lzma], [xz input], [liblzma-dev], [COMMAND_MODULE([liblzma])])
+# bzip2 has no pkg-config file.
+COMMAND_FEATURE([bz2], [bzip2 input], [libbz2-dev],
+  [AC_CHECK_HEADER([bzlib.h], [found=yes COMMAND_LIBS="$COMMAND_LIBS -lbz2"])])
+COMMAND_FEATURE([simdjson], [--json-key], [g++ libsimdjson-dev],
+  [COMMAND_MODULE([simdjson >= 3])
+  COMMAND_LIBS="$COMMAND_LIBS -lstdc++"])
+AC_SUBST([COMMAND_CFLAGS])
+AC_SUBST([COMMAND_LIBS])
+AM_CONDITIONAL([SIMDJSON], [test "$with_simdjson" != no])
 
 # The rest is only for the tests, the reference and the benchmark.
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
@@ -98,7 +125,6 @@ AS_IF([test "$with_boost" != no], [
   AC_SUBST([BOOST_INCLUDE], [$with_boost/include])
   AS_IF([test -f "$BOOST_INCLUDE/boost/bloom.hpp"], [],
     [AC_MSG_ERROR([$BOOST_INCLUDE has no boost/bloom.hpp])])
-  AC_CHECK_PROGS([BOOST_CXX], [c++ g++ clang++])
   AC_DEFINE([HAVE_BOOST_BLOOM], [1], [Benchmark Boost.Bloom.])
 ])
 AM_CONDITIONAL([HAVE_BOOST_BLOOM], [test "$with_boost" != no])

@@ -6,7 +6,6 @@ It prints rows as bench does, for report.py. A peer that is not installed is lef
 
 import argparse
 import filecmp
-import math
 import os
 import random
 import shlex
@@ -35,7 +34,7 @@ class Entry:
     mebibytes: float = 0
 
     def is_steady(self) -> bool:
-        """Noise only adds time, so the best round counts, once a second has come close to it."""
+        """Noise only adds time, so the best round counts. More are run until one is close to it."""
         best, second = sorted(self.seconds)[:2]
         return second <= best * CLOSE_ENOUGH
 
@@ -105,7 +104,7 @@ def race(title: str, entries: list[Entry], programs: Programs, rounds: int = ROU
                 run(entry, program)
     print("race", title, "ms", "MiB", sep="\t")
     for entry, _ in runs:
-        best = min(entry.seconds) if entry.is_steady() else math.nan
+        best = min(entry.seconds)
         print(entry.kind, entry.name, f"{best * 1e3:.4g}", f"{entry.mebibytes:.4g}", sep="\t",
               flush=True)
 
@@ -159,18 +158,32 @@ def race_fields(programs: Programs, count: int) -> None:
     write("json", "", lambda n, url: f'{{"time":{n},"user":{{"id":"u{n}","admin":false}},'
           f'"url":"{url}"}}', count)
     modes = {"tsv": "-k 3", "csv": "--csv -k url", "json": "--json-key user.id"}
+    duckdb = "duckdb -c \"COPY (SELECT DISTINCT ON ({}) * FROM {}) TO '/dev/null' (FORMAT {})\""
     entries = [
-        Entry("miller", "mlr --csv head -n 1 -g url csv"),
-        Entry("jq", "jq -r .user.id json"),
+        Entry("csv, Miller", "mlr --csv head -n 1 -g url csv"),
+        Entry("csv, qsv", "qsv dedup --quiet -s url csv"),
+        Entry("csv, DuckDB", duckdb.format("url", "read_csv('csv')", "csv")),
+        Entry("json, DuckDB", duckdb.format("j.user.id", "read_json('json') j", "json")),
     ]
     for file, options in modes.items():
         cut(file, count // 10, f"{file}.tenth")
+        command = f"ours dedup {options} {file}"
         entries += [
-            Entry(f"{file}, whole lines", f"ours dedup {file}"),
-            Entry(f"{file}, {options}", f"ours dedup {options} {file}"),
-            Entry(f"{file}, {options}, a tenth", f"ours dedup {options} {file}.tenth"),
+            Entry(f"{file}, {options}", command, in_baseline=True),
+            Entry(f"{file}, {options}, one core", command, in_baseline=True, one_core=True),
+            Entry(f"{file}, {options}, a tenth", f"{command}.tenth"),
         ]
     race(f"Keys from the fields of {count:,} rows", entries, programs, rounds=2)
+
+
+def race_packed(programs: Programs) -> None:
+    entries = []
+    for packer, reader in (("gzip", "zcat"), ("zstd", "zstdcat")):
+        subprocess.run(f"{packer} <tsv >{packer}", shell=True, check=True)
+        piped = f"{reader} <{packer} | {shlex.quote(programs.ours)} dedup"
+        entries += [Entry(packer, f"ours dedup {packer}"),
+                    Entry(f"{packer}, through {reader}", f"sh -c {shlex.quote(piped)}")]
+    race("dedup of those rows, compressed", entries, programs)
 
 
 def absolute(path: str) -> str:
@@ -189,6 +202,7 @@ def main() -> None:
         os.chdir(folder)
         race_lines(programs, int(arguments.lines))
         race_fields(programs, int(arguments.lines) // 5)
+        race_packed(programs)
 
 
 if __name__ == "__main__":

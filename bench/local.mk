@@ -38,6 +38,6 @@ endif
 if HAVE_BOOST_BLOOM
 bench_bench_LDADD += bench/boost.o -lstdc++
 bench/boost.o: $(top_srcdir)/bench/boost.cpp $(top_srcdir)/bench/bench.h
-	$(AM_V_GEN)$(MKDIR_P) bench && $(BOOST_CXX) -std=c++17 -O3 -DNDEBUG -march=native -fPIC \
+	$(AM_V_GEN)$(MKDIR_P) bench && $(CXX) -std=c++17 -O3 -DNDEBUG -march=native -fPIC \
 		-I$(top_srcdir)/include -isystem $(BOOST_INCLUDE) -c -o $@ $(top_srcdir)/bench/boost.cpp
 endif

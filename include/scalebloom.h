@@ -25,19 +25,21 @@ extern "C" {
 /**
  * @defgroup scalebloom A Bloom filter that grows and keeps its false-positive rate
  *
- * A filter is a set that answers "certainly not" or "probably". There are three kinds:
+ * A filter is a set that answers "certainly not" or "probably". There are four kinds:
  * - A *chain* of Bloom stages is the default. Stage i holds `ceil(n * growth^i)` keys at a
  *   false-positive target of `epsilon * (1 - tightening) * tightening^i`, so the targets never sum
  *   past epsilon.
  * - A *fixed* filter is one such stage, which never grows.
  * - A *table* (#SCALEBLOOM_SCHEME_TABLE) stores the start of each key's digest, and grows in place
  *   by about a tenth at a time. It alone can remove keys, or forget old ones.
+ * - A *sealed* filter is a finished table in the fewest bits; see scalebloom_seal().
  *
  * Start with scalebloom_create(), scalebloom_add(), scalebloom_has() and scalebloom_free().
  * Compile and link with `pkg-config --cflags --libs scalebloom`.
  *
  * These rules hold for every call:
- * - Success is 0, and an error is a negative #scalebloom_code. A call that fails changes nothing
+ * - An error is a negative #scalebloom_code. Success is 0, or for the calls that add or remove one
+ *   key, 0 or 1. A call that fails changes nothing
  *   and sets its `out` to NULL. A batch that fails keeps the keys before the one that failed.
  * - A filter pointer is never NULL, except for scalebloom_free(). Calls that return a code
  *   answer a NULL with #SCALEBLOOM_EINVAL.
@@ -77,7 +79,7 @@ enum scalebloom_code {
     SCALEBLOOM_ELIMIT = -3,     /**< Past max_bytes, the hash's width or a size limit. */
     SCALEBLOOM_EMISMATCH = -4,  /**< Filters, or a filter and a hasher or format, do not match. */
     SCALEBLOOM_ERATE = -5,      /**< A union would pass the rate allowed. */
-    SCALEBLOOM_EREADONLY = -6,  /**< The filter is a view. */
+    SCALEBLOOM_EREADONLY = -6,  /**< The filter is a view, or sealed. */
     SCALEBLOOM_EIO = -7,        /**< The system or a callback failed; see `system_errno`. */
     SCALEBLOOM_ETRUNCATED = -8, /**< The input is shorter or longer than it says. */
     SCALEBLOOM_ECHECKSUM = -9,  /**< The input is damaged. */
@@ -140,7 +142,15 @@ enum scalebloom_scheme {
      * The table: one place in memory a lookup, and no doubling of memory. It is never fixed, has no
      * `growth` or `tightening`, and takes any `epsilon / shards` from 1e-16 up.
      */
-    SCALEBLOOM_SCHEME_TABLE = 5
+    SCALEBLOOM_SCHEME_TABLE = 5,
+    SCALEBLOOM_SCHEME_SEALED = 6,  /**< What scalebloom_seal() makes, and nothing else does. */
+    SCALEBLOOM_SCHEME_PARQUET = 7, /**< Parquet's split blocks. Fixed, with no seed. */
+    SCALEBLOOM_SCHEME_GUAVA = 8,   /**< Guava's MURMUR128_MITZ_64. Fixed, with no seed. */
+    SCALEBLOOM_SCHEME_SPARK1 =
+        9, /**< Spark's version 1, which every Spark reads. Fixed, with no seed. */
+    SCALEBLOOM_SCHEME_SPARK2 =
+        10, /**< Spark's version 2, from 4.1 on. Fixed, with a seed of 32 bits. */
+    SCALEBLOOM_SCHEME_DCSO = 11 /**< The bits of DCSO's bloom. Fixed, with no seed. */
 };
 
 /** The inner loops of the blocked scheme and of the table. All give the same bytes. */
@@ -351,8 +361,9 @@ SCALEBLOOM_API void scalebloom_free(scalebloom *filter);
 /**
  * Gives the memory that scalebloom_create() with these settings keeps once it holds `keys` keys,
  * which is the lowest max_bytes that lets them all in. A table's size depends a little on the keys,
- * so its figure has a margin. For a window, give it 1.4 times the keys of one window's time.
- * Nothing is allocated, and max_bytes is not looked at.
+ * so its figure has a margin. With #SCALEBLOOM_SCHEME_SEALED it is that of a
+ * filter sealed from a much tighter table. For a window, give it 1.4 times the keys of one window's
+ * time. Nothing is allocated, and max_bytes is not looked at.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOTSUP, or #SCALEBLOOM_ELIMIT when such a filter
  * cannot grow that far.
  * @threads any
@@ -535,7 +546,7 @@ SCALEBLOOM_API bool scalebloom_compatible(const scalebloom *a, const scalebloom 
  * Tells whether the filter's next step of growth is within every limit, and if not, which one stops
  * it. A fixed filter never grows, and passes. A table also refuses a key whose digest shares a
  * bucket with hundreds of others, as only chosen keys do.
- * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_ELIMIT.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ELIMIT, or #SCALEBLOOM_EREADONLY for a sealed filter.
  * @threads shared
  */
 SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error);
@@ -635,13 +646,14 @@ typedef struct scalebloom_info {
     uint32_t format;        /**< The #scalebloom_format that it was read from, or 0. */
     uint32_t flags;         /**< The flags that it was made or opened with, and those stored. */
     uint32_t growing;       /**< 1 if it grows, 0 if it is fixed. */
-    uint32_t read_only;     /**< 1 if it is a view, else 0. */
+    uint32_t read_only;     /**< 1 if it is a view or sealed, else 0. */
     uint64_t window;        /**< How long it holds a key, or 0 if keys never expire. */
     uint64_t time;          /**< The latest time that it was given, or 0. */
     uint64_t journal_bytes; /**< In the file that it was read from, or last synced to. */
 } scalebloom_info;
 
-/** One stage. A table reports itself as one, with no `data` or `hashes`; `fill` is of its slots. */
+/** One stage. A table or a sealed filter reports itself as one, with no `data` or `hashes`; `fill`
+ * is of its slots. */
 typedef struct scalebloom_stage_info {
     size_t size; /**< Set it to `sizeof(scalebloom_stage_info)` before the call. */
     /**
@@ -870,6 +882,25 @@ SCALEBLOOM_API int scalebloom_intersect(scalebloom **out, const scalebloom *a, c
                                         scalebloom_error *error);
 
 /**
+ * Makes a read-only filter of the keys that a table, or a sealed filter, holds now, in as few bits
+ * as keep `epsilon` (0 means its own). A window's ages and a removable table's counts are dropped.
+ *
+ * A key takes up to 2.7 bits more than `log2(1 / epsilon)` if the table's rate was 256 times as
+ * tight, and up to 4.8 more if it was the same. A concurrent table is copied first.
+ *
+ * The result unites and intersects with other sealed filters and with tables that neither remove
+ * nor forget. To go on adding, merge it into an empty table whose epsilon is about twice its own.
+ * Any change to it fails with #SCALEBLOOM_EREADONLY.
+ * @return 0; #SCALEBLOOM_ERATE if the table's own rate is past `epsilon`; #SCALEBLOOM_ENOTSUP for a
+ * chain or a fixed filter; #SCALEBLOOM_ELIMIT past max_bytes, or if chosen keys crowd one range of
+ * digests; #SCALEBLOOM_EINVAL or #SCALEBLOOM_ENOMEM.
+ * @owns The caller frees `*out` with scalebloom_free().
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_seal(scalebloom **out, const scalebloom *table, double epsilon,
+                                   scalebloom_error *error);
+
+/**
  * ORs `from` into `into` stage by stage, as distillate's union does, and promises no rate. Growing
  * filters must have the same settings and stages of the same shapes; a stage's count becomes the
  * sum of the two, or what it was sized for if that is less. Fixed ones must have one shape.
@@ -910,7 +941,8 @@ SCALEBLOOM_API int scalebloom_overlay(scalebloom *into, const scalebloom *from,
 
 /** A file format. */
 enum scalebloom_format {
-    /** Writes the native format, and reads any but bloom.j's, which has no magic. */
+    /** Writes the native format, and reads any but bloom.j's, Guava's and Spark's, whose headers
+     * leave room for doubt. */
     SCALEBLOOM_FORMAT_AUTO = 0,
     /** Holds every scheme and setting. The only one that can be viewed or mapped. */
     SCALEBLOOM_FORMAT_NATIVE = 1,
@@ -919,7 +951,16 @@ enum scalebloom_format {
     /** distillate's version 5, for its scheme. It keeps no count or epsilon for a fixed filter. */
     SCALEBLOOM_FORMAT_DSTL = 3,
     /** bloom.j's, for its scheme. It keeps only the shape and the bits, with no checksum. */
-    SCALEBLOOM_FORMAT_BLOOMJ = 4
+    SCALEBLOOM_FORMAT_BLOOMJ = 4,
+    /** A filter's header and bits as they lie in a Parquet file. It keeps no more than bloom.j's.
+     */
+    SCALEBLOOM_FORMAT_PARQUET = 5,
+    /** What Guava's `BloomFilter.writeTo` writes. It keeps no more than bloom.j's. */
+    SCALEBLOOM_FORMAT_GUAVA = 6,
+    /** What Spark's `BloomFilter.writeTo` writes, for both of its schemes. It also keeps a seed. */
+    SCALEBLOOM_FORMAT_SPARK = 7,
+    /** DCSO's, unpacked. Up to 64 MiB of data may follow the bits, and the filter keeps it. */
+    SCALEBLOOM_FORMAT_DCSO = 8
 };
 
 /** Takes all `size` bytes. Returns 0, or an `errno` value that ends the writing. */
@@ -994,7 +1035,8 @@ SCALEBLOOM_API int scalebloom_write(const scalebloom *filter, int format,
 
 /**
  * Reads a filter through a callback. It asks for no byte past the filter's last, except that JSON
- * is read to the end of the input. Memory is taken as bytes arrive, not as the input claims.
+ * and DCSO's format are read to the end of the input. Memory is taken as bytes arrive, not as the
+ * input claims.
  * @return 0, a reading error, or #SCALEBLOOM_EIO with the callback's value as `system_errno`.
  * @owns The caller frees `*out` with scalebloom_free().
  * @threads any

@@ -42,15 +42,14 @@ lib_libcore_la_SOURCES = \
 	lib/chain/run.c lib/chain/run.h \
 	lib/chain/scheme/blocked.c lib/chain/scheme/blocked.h \
 	lib/chain/scheme/bloom.h \
-	lib/chain/scheme/bloomj.c \
 	lib/chain/scheme/classic.c \
-	lib/chain/scheme/distillate.c \
 	lib/chain/scheme/scatter.h \
 	lib/chain/scheme/textbook.c lib/chain/scheme/textbook.h \
 	lib/chain/stage.c lib/chain/stage.h \
 	lib/chain/union.c \
 	lib/core/digest.c lib/core/digest.h \
 	lib/core/filter.c lib/core/filter.h \
+	lib/core/format.h \
 	lib/core/hash.c lib/core/hash.h \
 	lib/core/hash_inline.h \
 	lib/core/kind.c lib/core/kind.h \
@@ -66,10 +65,14 @@ lib_libcore_la_SOURCES = \
 	lib/entries/entry.h \
 	lib/entries/slice.c lib/entries/slice.h \
 	lib/entries/stream.c lib/entries/stream.h \
-	lib/format/bloomj.c \
+	lib/foreign/bloomj.c \
+	lib/foreign/dcso.c \
+	lib/foreign/distillate.c \
+	lib/foreign/foreign.c lib/foreign/foreign.h \
+	lib/foreign/guava.c \
+	lib/foreign/parquet.c \
+	lib/foreign/spark.c \
 	lib/format/dispatch.c lib/format/dispatch.h \
-	lib/format/dstl.c \
-	lib/format/format.h \
 	lib/format/journal.c lib/format/journal.h \
 	lib/format/json.c \
 	lib/format/json_scan.c lib/format/json_scan.h \
@@ -83,6 +86,13 @@ lib_libcore_la_SOURCES = \
 	lib/io/sink.h \
 	lib/io/source.c lib/io/source.h \
 	lib/io/turn.c lib/io/turn.h \
+	lib/sealed/kind.c \
+	lib/sealed/lookup.c lib/sealed/lookup.h \
+	lib/sealed/lookup_body.h \
+	lib/sealed/native.c lib/sealed/native.h \
+	lib/sealed/plan.c lib/sealed/plan.h \
+	lib/sealed/seal.c lib/sealed/seal.h \
+	lib/sealed/sealed.c lib/sealed/sealed.h \
 	lib/table/build.c lib/table/build.h \
 	lib/table/calls.c lib/table/calls.h \
 	lib/table/double.c \

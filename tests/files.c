@@ -116,10 +116,10 @@ int read_in_dribbles(scalebloom **out, struct bytes *bytes, int format,
 scalebloom *sample_for(int format, const scalebloom_options *handle_options)
 {
     scalebloom_options options = handle_options ? *handle_options : *OPTIONS(.flags = 0);
-    options.scheme = format == SCALEBLOOM_FORMAT_DSTL     ? SCALEBLOOM_SCHEME_DISTILLATE
-                     : format == SCALEBLOOM_FORMAT_BLOOMJ ? SCALEBLOOM_SCHEME_BLOOMJ
-                                                          : SCALEBLOOM_SCHEME_BLOCKED;
-    return add_range(format == SCALEBLOOM_FORMAT_BLOOMJ ? sized(1001, 5, &options)
-                                                        : growing(20, 0.01, &options),
-                     0, 100);
+    scalebloom_scheme_info scheme = {.size = sizeof scheme, .grows = 1};
+    options.scheme = SCALEBLOOM_SCHEME_BLOCKED;
+    while (format > SCALEBLOOM_FORMAT_JSON && scheme.format != (uint32_t)format)
+        assert_ok(scalebloom_get_scheme_info((int)++options.scheme, &scheme));
+    return add_range(scheme.grows ? growing(20, 0.01, &options) : fixed(100, 0.01, &options), 0,
+                     100);
 }

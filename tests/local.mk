@@ -4,7 +4,7 @@ test_programs =
 LOG_COMPILER = $(EMULATOR)
 AM_TESTS_ENVIRONMENT = \
 	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)';
-EXTRA_DIST += tests/fuzz tests/golden tests/installed tests/oracle.py tests/released \
+EXTRA_DIST += tests/foreign tests/fuzz tests/golden tests/installed tests/oracle.py tests/released \
 	tests/run-page tests/vectors
 
 installcheck-local:
@@ -26,6 +26,7 @@ test_programs += \
 	tests/test_golden \
 	tests/test_hashing \
 	tests/test_history \
+	tests/test_input \
 	tests/test_journal \
 	tests/test_kernels \
 	tests/test_keys \
@@ -33,6 +34,8 @@ test_programs += \
 	tests/test_memory \
 	tests/test_released \
 	tests/test_save \
+	tests/test_rows \
+	tests/test_sealed \
 	tests/test_sequences \
 	tests/test_settings \
 	tests/test_solver \
@@ -65,13 +68,18 @@ tests_test_plugin_LDADD = tests/libsupport.la $(CHECK_LIBS) $(DL_LIBS)
 endif
 
 if INTEROP
-test_programs += tests/test_interop
+test_programs += tests/test_foreign tests/test_interop
 endif
+
+check_PROGRAMS += tests/scalebloom-tiny
+tests_scalebloom_tiny_SOURCES = tests/tiny_chunks.c
+tests_scalebloom_tiny_CPPFLAGS = $(command_cppflags)
+tests_scalebloom_tiny_LDADD = $(command_libs)
 
 # The tests reach the built programs through these, which put $EMULATOR in front for a cross build.
 check_SCRIPTS = tests/bin/scalebloom
 tests/bin/scalebloom: Makefile
-	$(AM_V_GEN)$(MKDIR_P) tests/bin && for program in $(bin_PROGRAMS) $(example_programs); do \
+	$(AM_V_GEN)$(MKDIR_P) tests/bin && for program in $(bin_PROGRAMS) $(example_programs) tests/scalebloom-tiny; do \
 		launcher=tests/bin/$${program##*/}; \
 		printf '#!/bin/sh\nexec $$EMULATOR "$$BUILD_DIR/%s" "$$@"\n' $$program >$$launcher; \
 		chmod +x $$launcher; \

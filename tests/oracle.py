@@ -2,11 +2,13 @@
 
 Usage: oracle.py csv|json SEED. It makes the file `input`, and for each way to choose the key, a
 file `expected.N`. It prints the command's options for each, one set a line.
+With `dialects` it runs the command itself, on many small files.
 """
 import csv
 import io
 import json
 import random
+import subprocess
 import sys
 
 PIECES = ['a', 'b', 'A', 'bc', ',', ';', '"', '""', '\n', '\r\n', ' ', '\t', 'é', 'É', 'ß', 'SS',
@@ -25,7 +27,9 @@ def write_selections(head, records, ways):
     for number, (options, key_of) in enumerate(ways):
         first = {}
         for raw, parsed in records:
-            first.setdefault(key_of(parsed), raw)
+            key = key_of(parsed)
+            has_key = any(key) if isinstance(key, tuple) else key not in ('', None)
+            first.setdefault(key if has_key else object(), raw)
         with open(f'expected.{number}', 'w', encoding='utf-8', newline='') as file:
             file.write(head + ''.join(first.values()))
         print(options)
@@ -81,5 +85,34 @@ def make_json(rng):
     ])
 
 
+def try_dialects(rng):
+    accepted = 0
+    for _ in range(150):
+        dialect = rng.choice(['excel', 'excel-tab', 'unix'])
+        form = {'dialect': dialect, 'quoting': rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])}
+        if dialect != 'excel-tab':
+            form['delimiter'] = rng.choice(',,;|')
+            form['lineterminator'] = rng.choice(['\n', '\r\n', '\r'])
+        raggedness, has_header = rng.choice([0, 0, 1]), rng.random() < 0.5
+        rows = [[f'r{i}'] + [text(rng) for _ in range(2 + rng.randint(-raggedness, raggedness))]
+                for i in range(8)]
+        out = io.StringIO()
+        for row in [['id', 'key', 'note']] * has_header + rows:
+            line = io.StringIO()
+            csv.writer(line, **{**form, 'lineterminator': '\r\n'}).writerow(row)
+            out.write(line.getvalue()[:-2] + form.get('lineterminator', '\r\n'))
+        options = ['--csv'] * (dialect != 'excel-tab' or rng.random() < 0.5)
+        options += ['--header'] * has_header + ['-k', rng.choice(['2', 'key'][:1 + has_header])]
+        run = subprocess.run(['scalebloom', 'dedup', *options], input=out.getvalue().encode(),
+                             capture_output=True)
+        assert run.returncode in (0, 2), run
+        if run.returncode == 0:
+            accepted += 1
+            kept = {row[1] or row[0]: row[0] for row in reversed(rows)}.values()
+            assert all(name.encode() in run.stdout for name in kept), (out.getvalue(), run)
+    assert accepted > 60, accepted
+
+
 if __name__ == '__main__':
-    {'csv': make_csv, 'json': make_json}[sys.argv[1]](random.Random(int(sys.argv[2])))
+    ways = {'csv': make_csv, 'json': make_json, 'dialects': try_dialects}
+    ways[sys.argv[1]](random.Random(int(sys.argv[2])))

@@ -45,8 +45,8 @@ static bool sum_bits(const unsigned char *data, size_t size, uint64_t *at, uint6
     return true;
 }
 
-/* These two go on from the header's checksum in `*sum`. They leave the filter's last one there and
- * return its size, or return 0 if it is cut short. */
+/* These three go on from the header's checksum in `*sum`. They leave the filter's last one there
+ * and return its size, or return 0 if it is cut short. */
 static uint64_t reseal_table(unsigned char *data, size_t size, uint64_t *sum)
 {
     uint64_t at = 128 + (peek(data + 86, 2) + 8 + 63) / 64 * 64, start = 0;
@@ -74,6 +74,18 @@ static uint64_t reseal_table(unsigned char *data, size_t size, uint64_t *sum)
     return at + 32;
 }
 
+static uint64_t reseal_sealed(unsigned char *data, size_t size, uint64_t *sum)
+{
+    uint64_t at = 128 + (peek(data + 86, 2) + 8 + 63) / 64 * 64;
+    if (at + 16 > size)
+        return 0;
+    uint64_t bits_sum = *sum = seal(data + 128, at - 128, *sum);
+    sum_bits(data, size, &at, size - 16 - at, &bits_sum);
+    poke(data + at, 8, bits_sum);
+    *sum = seal(data + at, 16, *sum);
+    return size;
+}
+
 static uint64_t reseal_chain(unsigned char *data, size_t size, uint64_t *sum)
 {
     uint64_t stages = peek(data + 20, 4);
@@ -87,7 +99,8 @@ static uint64_t reseal_chain(unsigned char *data, size_t size, uint64_t *sum)
         if (!sum_bits(data, size, &at, (bits / 512 + (bits % 512 != 0)) * 64, &bits_sum))
             return 0;
     }
-    if (at + 8 * stages + 16 > size)
+    if ((data[8] == 3 && !sum_bits(data, size, &at, peek(data + 48, 8), &bits_sum)) ||
+        at + 8 * stages + 16 > size)
         return 0;
     poke(data + at + 8 * stages, 8, bits_sum);
     *sum = seal(data + at, 8 * stages + 16, *sum);
@@ -105,7 +118,7 @@ static void reseal_journal(unsigned char *data, size_t size, uint64_t start, uin
         sum = seal(data + at, length, sum);
         at += length;
     }
-    data[8] = 2;
+    data[8] = data[8] < 2 ? 2 : data[8];
     data[19] = 0xff;
     for (size_t slot = 88; slot < 120 && at > start; slot += 16) {
         poke(data + slot, 8, at - start);
@@ -115,14 +128,17 @@ static void reseal_journal(unsigned char *data, size_t size, uint64_t start, uin
 
 static void reseal_native(unsigned char *data, size_t size)
 {
-    bool is_table = peek(data + 12, 4) == 5, has_journal = data[19] == 0xff;
+    uint64_t scheme = peek(data + 12, 4);
+    bool has_journal = data[19] == 0xff;
     if (has_journal) {
-        data[8] = is_table ? 2 : 1;
+        data[8] = scheme > 5 ? 3 : scheme == 5 ? 2 : 1;
         data[19] = 0;
         memset(data + 88, 0, 32);
     }
     uint64_t sum = seal(data, 128, 0);
-    uint64_t end = (is_table ? reseal_table : reseal_chain)(data, size, &sum);
+    uint64_t end = (scheme == 6   ? reseal_sealed
+                    : scheme == 5 ? reseal_table
+                                  : reseal_chain)(data, size, &sum);
     if (has_journal && end)
         reseal_journal(data, size, end, sum);
 }

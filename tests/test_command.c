@@ -88,7 +88,7 @@ static const struct {
     {"scalebloom dedup -n 18446744073709551616", "out of range"},
     {"scalebloom dedup -n 1e18", "past a table's limit"},
     {"scalebloom create -n 1e18 new", "n 1000000000000000000"},
-    {"scalebloom dedup --c", "--c is ambiguous; it could be --checkpoint or --count"},
+    {"scalebloom dedup --c", "dedup has no option --c;"},
     {"scalebloom dedup --window 1M", "'1M' is not a whole number of seconds"},
     {"scalebloom dedup --max-bytes 1Q", "'1Q' is not a size"},
     {"scalebloom create --window 1d --removable new", "cannot be used with"},
@@ -109,11 +109,10 @@ static const struct {
     {"scalebloom add missing keys", "missing: no such filter"},
     {"scalebloom add f keys .", ".: Is a directory"},
     {"scalebloom add . keys", ".: Is a directory"},
-    {"printf 'a\\rb\\r' | scalebloom add f", "carriage returns but no newline"},
     {"scalebloom add f f", "f: it is a filter, not lines"},
     {"scalebloom dedup f keys", "f: it is a filter, not lines"},
     {"scalebloom create --force keys f", "f: it is a filter, not lines"},
-    {"gzip <keys | scalebloom create new", "it is compressed; pipe it through zcat"},
+    {"printf '\\x1f\\x9d' | scalebloom create new", "it is compressed; pipe it through zcat"},
     {"scalebloom add f keys utf16", "utf16: it is UTF-16"},
     {"scalebloom add f $'\\e[31m\\n\\xc2\\x9b'", "?[31m???: No such file"},
     {"scalebloom add keys f", "keys: not a filter"},
@@ -190,7 +189,7 @@ TEST(union_keeps_the_rate_or_says_what_it_needs)
                   "plain$i keys$i\n"
                   "scalebloom create -n 1k --shards 3 shard$i keys$i; done",
                   "");
-    assert_dies("scalebloom union -o out plain1 plain2", "allow --max-rate 0.013");
+    assert_dies("scalebloom union -o out plain1 plain2", "needs a rate of 0.013");
     assert_dies("scalebloom union --overlay -o out plain1 shard1", "shards differs");
     assert_prints(
         "scalebloom union --max-rate 3% -o plain1 plain?; scalebloom union -o out shard?\n"
@@ -208,8 +207,8 @@ TEST_LOOP(the_rate_that_a_refused_union_names_does_for_all_its_inputs, 2)
     setenv("settings", _i ? "--fixed -n 40k" : "-n 1k", 1);
     assert_prints(
         "for i in 1 2 3 4 5 6; do seq ${i}00001 ${i}20000 | scalebloom create $settings f$i; done\n"
-        "rate=$({ scalebloom union -o out f? 2>&1 || :; } | grep -o 'max-rate [0-9.]*' | cut -d' ' "
-        "-f2)\n"
+        "rate=$({ scalebloom union -o out f? 2>&1 || :; } | grep -o 'rate of [0-9.]*' | cut -d' ' "
+        "-f3)\n"
         "scalebloom union --max-rate $rate -o out f?; seq 600001 620000 | scalebloom check -c out",
         "20000\n");
 }
@@ -220,7 +219,7 @@ TEST(info_shows_the_settings_and_a_bar_for_each_stage)
     shell("seq 1500 | scalebloom create -n 1000 --seed 7 f; scalebloom info f");
     const char *parts[] = {
         "format      native\n",
-        "blocked, growing",
+        "chain\nscheme      blocked",
         "xxh3-128, 128 bits, seed 7",
         "epsilon     0.01\n",
         "of 3000\n",
@@ -269,7 +268,7 @@ TEST(a_file_that_is_changed_keeps_its_format)
         "echo a | scalebloom dedup -n 10 -f s --format json; echo b | scalebloom dedup -f s\n"
         "scalebloom convert --to native s t; scalebloom union --force -o s t t; head -c 17 s",
         "a\nb\n{\"$\":\"scalebloom\"");
-    assert_dies("scalebloom info j", "bloomj must be named");
+    assert_dies("scalebloom info j", "bloomj format, which must be named");
     assert_dies("scalebloom create --format dstl --scheme classic new",
                 "only the distillate scheme");
 }

@@ -96,12 +96,10 @@ TEST(max_bytes_stops_a_load_and_a_growth)
 TEST(remove_takes_back_one_add_of_each_key)
 {
     enter_scratch();
-    assert_prints(
-        "printf '%s\\n' a b b c >k; scalebloom create --removable f k\n"
-        "printf 'a\\nb\\n' | scalebloom remove f; scalebloom check f k | uniq | xargs\n"
-        "echo z | scalebloom remove f 2>&1 | cut -d';' -f1; scalebloom info f | grep ^scheme",
-        "b c\nscalebloom: f: 1 of the keys was not in it\n"
-        "scheme      table, growing, removable\n");
+    assert_prints("printf '%s\\n' a b b c >k; scalebloom create --removable f k\n"
+                  "printf 'a\\nb\\n' | scalebloom remove f; scalebloom check f k | uniq | xargs\n"
+                  "scalebloom info f | grep ^kind",
+                  "b c\nkind        table, removable\n");
     assert_dies("scalebloom create g; scalebloom remove g k", "create --removable");
 }
 
@@ -125,13 +123,12 @@ TEST(estimate_gives_the_sizes_that_create_comes_to)
                   "awk -v bits=$bits -v bytes=$(wc -c <$kind) -v kind=$kind 'BEGIN { ratio = bits "
                   "* 5e5 / 8 / bytes\n"
                   "if (ratio > 0.99 && ratio < 1.15) print kind }'; done | xargs",
-                  "fixed chain table\n");
+                  "fixed chain table sealed\n");
 }
 
 static const struct {
     const char *start, *words;
 } packed[] = {
-    {"BZh91AY&SY", "bzcat"},
     {"\\x04\\x22\\x4d\\x18", "lz4cat"},
     {"7z\\xbc\\xaf\\x27\\x1c", "7z x -so"},
     {"Rar!\\x1a\\x07", "unrar p"},
@@ -149,3 +146,34 @@ TEST_LOOP(what_is_not_a_list_is_refused_by_name, LENGTH(packed))
     setenv("start", packed[_i].start, 1);
     assert_dies("printf \"$start\\n\" | scalebloom create f", packed[_i].words);
 }
+
+TEST(a_list_is_sealed_shipped_and_updated)
+{
+    enter_scratch();
+    assert_prints(
+        "seq 50000 | scalebloom create --sealed -e 1e-6 list; [ $(wc -c <list) -lt 142000 ]\n"
+        "seq 50001 51000 | scalebloom create --scheme table -e 1e-10 t\n"
+        "scalebloom seal -e 1e-8 t news; scalebloom union --max-rate 1.1e-6 -o list list news\n"
+        "seq 60000 | scalebloom check -c list; scalebloom info list | grep kind",
+        "51000\nkind        sealed\n");
+    assert_dies("echo a | scalebloom add list", "sealed");
+    assert_dies("echo a | scalebloom dedup -e 1.1e-6 -f list", "sealed");
+    assert_dies("scalebloom create chain; scalebloom seal chain out", "table");
+    assert_prints("scalebloom estimate -n 1M --window 1d | grep -c '^window'\n"
+                  "printf 'a\\na\\n' | scalebloom create --distinct - | scalebloom info - | grep "
+                  "-o 'keys *2 '",
+                  "1\nkeys        2 \n");
+}
+
+#ifdef SBF_INTEROP
+TEST(it_makes_and_asks_other_programs_filters)
+{
+    enter_scratch();
+    assert_prints("cd $SOURCE_DIR/tests/foreign; for name in parquet-int32 guava-text spark1-int64 "
+                  "dcso-text; do\n"
+                  "  type=${name#*-}; options=\"--format ${name%%[1-]*} --key-type $type\"\n"
+                  "  scalebloom create -e 0.001 $options - $type.keys | cmp - $name.bin\n"
+                  "  scalebloom check -c $options $name.bin $type.keys; done",
+                  "24\n117\n44\n117\n");
+}
+#endif

@@ -50,7 +50,7 @@ TEST_LOOP(every_truncation_is_refused_as_one, FORMATS + 1)
     for (size_t size = 0; size < bytes.size; size++)
         ck_assert_msg(refusal((struct bytes){bytes.data, size}, format) == SCALEBLOOM_ETRUNCATED,
                       "%zu: %s", size, error.message);
-    if (format != SCALEBLOOM_FORMAT_JSON)
+    if (format != SCALEBLOOM_FORMAT_JSON && format != SCALEBLOOM_FORMAT_DCSO)
         assert_fails(refusal((struct bytes){bytes.data, bytes.size + 1}, format),
                      SCALEBLOOM_ETRUNCATED, "too long");
     free(bytes.data);
@@ -89,8 +89,8 @@ static const struct lie {
     uint64_t value;
     const char *words;
 } lies[] = {
-    {NATIVE, TOO_NEW, 8, 4, 3, "too new: it is format version 3"},
-    {NATIVE, TOO_NEW, 12, 4, 9, "scheme 9"},
+    {NATIVE, TOO_NEW, 8, 4, 4, "too new: it is format version 4"},
+    {NATIVE, TOO_NEW, 12, 4, 12, "scheme 12"},
     {NATIVE, TOO_NEW, 16, 4, 3, "reserves"},
     {NATIVE, TOO_NEW, 119, 1, 1, "reserves"},
     {NATIVE, TOO_NEW, 128 + 8 + 96, 1, 1, "reserves"},

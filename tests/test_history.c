@@ -74,9 +74,9 @@ TEST(a_full_disk_leaves_no_half_line_and_the_next_run_goes_on_from_there)
 TEST(what_was_delivered_before_an_error_is_remembered)
 {
     enter_scratch();
-    assert_dies(
-        "seq 3 >good; gzip <good >bad; scalebloom dedup -f f good bad | cat; exit $PIPESTATUS",
-        "bad: it is compressed");
+    assert_dies("seq 3 >good; printf 'LZIP\\1' >bad; scalebloom dedup -f f good bad | cat; exit "
+                "$PIPESTATUS",
+                "bad: it is compressed");
     ck_assert_str_eq(last.out, "1\n2\n3\n");
     assert_dies("printf '4\\tx\\n5\\n' | scalebloom dedup -f f -k 2", "line 2 has no field 2");
     assert_prints("printf '1\\nx\\n5\\n' | scalebloom dedup -f f; ls -A | xargs",
@@ -99,7 +99,7 @@ TEST(a_new_file_is_a_small_table_with_a_seed_of_its_own)
     enter_scratch();
     assert_prints("for f in a b; do scalebloom dedup -f $f; [ $(wc -c <$f) -lt 16384 ]\n"
                   "scalebloom info $f | grep -E '^(hash|scheme)'; done | sort -u | cut -c-24",
-                  "hash        xxh3-128, 12\nhash        xxh3-128, 12\nscheme      table, growi\n");
+                  "hash        xxh3-128, 12\nhash        xxh3-128, 12\nscheme      table\n");
     assert_prints(
         "scalebloom dedup -f c -e 1e-20 --seed 7; scalebloom dedup -f d --scheme classic\n"
         "echo x | scalebloom dedup -f d; for f in c d; do scalebloom info $f; done | "
@@ -172,7 +172,11 @@ TEST(every_command_takes_a_window_as_of_now)
         "echo a >a; for f in fresh stale counted; do scalebloom check -c --no-verify $f a\n"
         "scalebloom info $f | awk '/^keys/ { print $2 }'; scalebloom dedup -f $f a a; done | xargs",
         "1 1 0 0 a 1 1\n");
-    assert_dies("scalebloom check ahead a", "UTC, is more than a window ahead of the clock's, 20");
+    assert_prints(
+        "for run in 1 2; do echo b | scalebloom dedup -f ahead a - 2>&1 | cut -c-42; done",
+        "scalebloom: ahead: the clock has gone back\nb\n");
+    assert_prints(
+        "scalebloom convert --window 2h ahead ahead; scalebloom dedup -f ahead --window 2h a", "");
     assert_dies("scalebloom dedup -f fresh --window 1h", "is 1000, not the 3600 of --window");
     assert_prints("scalebloom create --window 1.5h w a; scalebloom info w | grep ^window; "
                   "scalebloom check w a",

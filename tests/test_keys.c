@@ -8,7 +8,7 @@ static const struct {
     {"a:bc\\nab:c\\na:bc:x\\n", "-d : -k 1,2", "a:bc\nab:c\n"},
     {"1:a:b\\n2:a:b\\n3:a:b:\\n", "-d : -k 2-", "1:a:b\n3:a:b:\n"},
     {"a:b:1\\na:b:2\\na:c:1\\n", "-d : -k -2", "a:b:1\na:c:1\n"},
-    {"1\\t\\r\\n\\r\\n\\t\\r\\n2\\t", "-k 2", "1\t\r\n"},
+    {"1\\t\\r\\n\\r\\n\\t\\r\\n2\\t", "-k 1", "1\t\r\n2\t\n"},
     {"a b\\nc\\na b\\n", "-d '\\t' -k 1", "a b\nc\n"},
     {"a \"x y\"\\nb \"x z\"\\n", "-d ' ' -k 2", "a \"x y\"\n"},
     {"a\\n\"a\"\\n\"a\"\"\"\\na\"\\n", "--csv", "a\n\"a\"\"\"\n"},
@@ -23,8 +23,23 @@ static const struct {
     {"h\\na\\nb\\na\\na\\n", "--header --repeated", "h\na\na\n"},
     {"h\\na\\nb\\na\\n", "--header -c", "2\n"},
     {"a\\nb\\na\\n", "--repeated -c", "1\n"},
+    {"  a \\t b c\\nx b\\ny  c \\n", "-w -k 2", "  a \t b c\ny  c \n"},
+    {"a b\\n a  b \\na b c\\n", "-w -k 1-", "a b\na b c\n"},
+    {"7\\n007\\n-7\\n", "--key-type int32", "7\n-7\n"},
+    {"id;price\\n1;2,50\\n1;3\\n", "--csv -k id", "id;price\n1;2,50\n"},
+    {"id,n\\n1,\"a,b\"\\n2,\"a,b\"\\n", "-k n", "id,n\n1,\"a,b\"\n"},
+    {"\"id\"\\t\"n\"\\n1\\ta\\n\"1\"\\tb\\n", "-k id", "\"id\"\t\"n\"\n1\ta\n"},
+    {"1;a\\n2;a\\n", "--csv -k 2", "1;a\n"},
 #ifdef SBF_INTEROP
-    {"Straße\\nSTRASSE\\nΣΑΣ\\nσας\\n\\xc9\\n\\xe9\\n", "-i", "Straße\nΣΑΣ\n\xc9\n\xe9\n"},
+    {"Straße\\nSTRASSE\\nΣΑΣ\\nσας\\n", "-i", "Straße\nΣΑΣ\n"},
+    {"{\"a\":1,\"b\":23}\\n{\"a\":12,\"b\":3}\\n{\"b\":23,\"a\":1}\\n",
+     "--json-key a --json-key b -c", "2\n"},
+    {"{\"a\":1,\"b\":null}\\n{\"a\":1,\"b\":\"null\"}\\n{\"a\":1,\"b\":\"\"}\\n",
+     "--json-key a --json-key b -c", "3\n"},
+    {"{\"a\":[0,{\"b\":1}]}\\n{\"a\":[5,{\"b\":1}]}\\n{\"a\":[5,{\"b\":2}]}\\n",
+     "--json-key a.1.b -c", "2\n"},
+    {"[[1,2]]\\n[[3,2],4]\\n[[1,5]]\\n", "--json-key '.[0][1]' -c", "2\n"},
+    {"{\"x\":NaN,\"a\":1,\"y\":[-Infinity]}\\n{\"a\":\"1\"}\\n", "--json-key a -c", "1\n"},
     {"@AZ[`az{ABCDÉ\\n@az[`AZ{abcdé\\n`az{@az[abcdé\\n", "-i", "@AZ[`az{ABCDÉ\n`az{@az[abcdé\n"},
     {"a b\\n\\t a b\\xc2\\xa0\\nab\\n", "--trim", "a b\nab\n"},
     {"{\"a\":\"\\\\u00e9\"}\\n\\n{\"a\":\"é\"}", "--json-key a", "{\"a\":\"\\u00e9\"}\n"},
@@ -51,22 +66,24 @@ static const struct {
     const char *input, *options, *words;
 } refusals[] = {
     {"a\\tb\\n\\nc\\n", "-k 2", "in: line 3 has no field 2, only 1"},
-    {"id,name\\n", "--csv -k ID", "no column is named 'ID'; the header has 'id', 'name'"},
+    {"id,name\\n", "--csv -k ids", "no column is named 'ids'; the header has 'id', 'name'"},
     {"id,id\\n", "--csv -k id", "columns 1 and 2 are both named 'id'"},
     {"a\\n\"b\\nc\\n", "--csv", "in: line 2 opens a quote that is never closed"},
     {"a,b\\n1,\"x\\n2,\"y\"\\n", "--csv -k 1", "line 2: field 2 goes on after its closing quote"},
-    {"id;price\\n1;2,50\\n", "--csv -k id", "pass -d ';'"},
     {"1;2,50\\n", "--csv -k 1", "pass -d ';'"},
     {"\"1\";\"2\"\\n", "--csv -k 1", "pass -d ';'"},
     {"a\\tb\\n", "--csv -k 1", "pass -d '\\t'"},
-    {"id, EMAIL\\n", "--csv -k email", "' EMAIL'; a name's case and spaces count"},
     {"a\\tb\\n1\\t2\\t\"x\\ny\"\\n", "-k a", "pass --csv, and -d for"},
     {"a,b\\n", "-k 1", "pass --csv"},
     {"\"a,b\",c\\n", "-d , -k 2", "field 1 is quoted; pass --csv"},
-    {"\"id\"\\t\"n\"\\n", "-k id", "pass --csv"},
     {"a\\tb\\tc\\n1\\t\"x\\ny\"\\t3\\n", "-k a", "line 2: field 2 opens a quote"},
     {"Report\\nid,n\\n", "--csv -k id", "pass --skip 1 if line 1 is a title"},
     {"Report\\nid,n\\n", "--csv --header -k 1", "2 fields, but the header has 1; pass --skip 1"},
+    {"id, ID\\n", "--csv -k Id", "columns 1 and 2 are both named 'Id'"},
+    {"1\\n2147483648\\n", "--key-type int32", "line 2: '2147483648' is not an int32"},
+    {"9223372036854775808\\n", "--key-type int64", "is not an int64"},
+    {"1.0\\n", "--key-type int64", "is not an int64"},
+    {"", "-w", "-w needs -k"},
     {"", "-k 0", "fields count from 1"},
     {"", "-k 3-2", "'3-2' is not a list"},
     {"", "-k 1,", "'1,' is not a list"},
@@ -77,7 +94,7 @@ static const struct {
     {"", "-d ab -k 1", "'ab' is not one byte"},
     {"", "--json-key a -k 1", "cannot be used with"},
 #ifdef SBF_INTEROP
-    {"{\"a\":1}\\n{\"a\":1,}\\n", "--json-key a", "in: line 2: bad JSON near byte"},
+    {"{\"a\":1}\\n{\"a\":1,}\\n", "--json-key a", "in: line 2: bad JSON"},
     {"{\"a\":\\n1}\\n", "--json-key a", "line 1: bad JSON: it stops inside a value"},
     {"{\"a\":1}{\"a\":2}\\n", "--json-key a", "not one value"},
     {"{\"a\":1} \"x\\n", "--json-key a", "bad JSON"},
@@ -86,8 +103,8 @@ static const struct {
     {"{\"a\":[1]}\\n", "--json-key a", "an object or an array"},
     {"{\"a\":\"\\\\ud800x\"}\\n", "--json-key a", "half of a surrogate pair"},
 #else
-    {"", "-i", "--disable-interop"},
-    {"", "--json-key a", "--disable-interop"},
+    {"", "-i", "--without-utf8proc"},
+    {"", "--json-key a", "--without-simdjson"},
 #endif
 };
 
@@ -100,13 +117,10 @@ TEST_LOOP(what_could_be_misread_is_refused_with_its_place_and_cause, LENGTH(refu
 TEST(each_files_own_header_decides_its_column_and_only_the_first_is_printed)
 {
     enter_scratch();
-    assert_prints(
-        "printf 'id,n\\n1,a\\n' >a; printf 'n,id\\nb,1\\nc,2\\n' >b; : >empty\n"
-        "printf 'id,n\\r\\n3,d' >same; scalebloom dedup --csv -k id empty a b same 2>err; cat err",
-        "id,n\n1,a\nc,2\n3,d\n"
-        "scalebloom: b: its header differs from the first file's, which its rows are printed "
-        "under\n");
-    assert_prints("scalebloom create --csv -k id,n f b; printf 'id,n\\n2,c\\n' >c\n"
+    assert_prints("printf 'id,n\\n1,a\\n' >a; printf 'n,id\\nb,1\\nc,2\\n' >b; : >empty\n"
+                  "printf '\"ID\",n\\r\\n3,d' >same; scalebloom dedup --csv -k id empty a same",
+                  "id,n\n1,a\n3,d\n");
+    assert_prints("scalebloom create --csv -k id,n f same b; printf 'id,n\\n2,c\\n' >c\n"
                   "scalebloom check --csv -k id,n f a c",
                   "id,n\n2,c\n");
 }
@@ -152,6 +166,10 @@ TEST(a_filter_remembers_its_folding_and_a_program_is_told)
     scalebloom *filter = NULL;
     ck_assert_int_eq(scalebloom_load(&filter, "f", 0, NULL, &error), SCALEBLOOM_EMISMATCH);
     assert_contains(error.message, "ignore-case trim");
+    const scalebloom_hasher folded = {.size = sizeof folded, .name = "xxh3-128 ignore-case trim"};
+    assert_ok(scalebloom_load(&filter, "f", 0, OPTIONS(.hasher = &folded), &error));
+    ck_assert(scalebloom_has(filter, "abcdef", 6));
+    scalebloom_free(filter);
 }
 
 #ifdef HAVE_PYTHON
@@ -159,11 +177,18 @@ TEST_LOOP(it_selects_what_pythons_csv_and_json_modules_do, 4)
 {
     enter_scratch();
     setenv("run", (const char *[]){"csv 1", "csv 2", "csv 5", "json 1"}[_i], 1);
-    assert_prints(
-        "python3 $SOURCE_DIR/tests/oracle.py $run >ways; n=0\n"
-        "while read -r options; do scalebloom dedup $options input | cmp - expected.$n; ((++n)); "
-        "done <ways; [ $n -ge 3 ]",
-        "");
+    assert_prints("python3 $SOURCE_DIR/tests/oracle.py $run >ways; n=0\n"
+                  "while read -r options; do for run in 'scalebloom dedup' 'scalebloom-tiny dedup "
+                  "--threads 16'\n"
+                  "do $run $options input 2>/dev/null | cmp - expected.$n; done; ((++n)); "
+                  "done <ways; [ $n -ge 3 ]",
+                  "");
+}
+
+TEST(it_refuses_a_file_or_keeps_every_row_that_python_keeps)
+{
+    enter_scratch();
+    assert_prints("python3 $SOURCE_DIR/tests/oracle.py dialects 1", "");
 }
 #endif
 #endif

@@ -32,11 +32,11 @@ TEST(other_bad_settings_are_refused_by_name)
 {
     assert_refused(0, 0.01, NULL, SCALEBLOOM_EINVAL, "n is 0");
     assert_refused(10, 0, NULL, SCALEBLOOM_EINVAL, "epsilon is 0");
-    assert_refused(10, 0.01, OPTIONS(.scheme = 6), SCALEBLOOM_EINVAL, "scheme 6");
+    assert_refused(10, 0.01, OPTIONS(.scheme = 12), SCALEBLOOM_EINVAL, "scheme 12");
     assert_refused(10, 0.01, OPTIONS(.kernel = 5), SCALEBLOOM_EINVAL, "kernel 5");
     assert_refused(10, 0.01, OPTIONS(.flags = 0x101), SCALEBLOOM_EINVAL, "0x100");
     ck_assert_ptr_null(out);
-    ck_assert(!scalebloom_scheme_name(0) && !scalebloom_scheme_name(6));
+    ck_assert(!scalebloom_scheme_name(0) && !scalebloom_scheme_name(12));
     ck_assert(!scalebloom_kernel_name(0) && !scalebloom_kernel_name(5));
 }
 

@@ -43,10 +43,10 @@ TEST_LOOP(every_format_round_trips_through_a_file, FORMATS)
     assert_ok(scalebloom_save(filter, "f", format, &error));
     assert_same_bytes(read_file("f"), bytes_of(filter, format));
     scalebloom *restored =
-        loaded("f", format == SCALEBLOOM_FORMAT_BLOOMJ ? format : SCALEBLOOM_FORMAT_AUTO);
+        loaded("f", format >= SCALEBLOOM_FORMAT_BLOOMJ ? format : SCALEBLOOM_FORMAT_AUTO);
     ck_assert_int_eq((int)info_of(restored).format, format);
     assert_holds(restored, 0, 100);
-    if (format != SCALEBLOOM_FORMAT_BLOOMJ) {
+    if (format < SCALEBLOOM_FORMAT_BLOOMJ) {
         assert_goes_on_alike(filter, restored);
         return;
     }
@@ -114,7 +114,7 @@ TEST_LOOP(callbacks_carry_a_filter_and_read_nothing_past_it, FORMATS)
     scalebloom *filter = add_range(sample_for(format, NULL), 0, 300000);
     tape.limit = sizeof tape.data;
     assert_ok(scalebloom_write(filter, format, record, &tape, &error));
-    size_t extra = format == SCALEBLOOM_FORMAT_JSON ? 0 : 10;
+    size_t extra = format == SCALEBLOOM_FORMAT_JSON || format == SCALEBLOOM_FORMAT_DCSO ? 0 : 10;
     struct bytes rest = {tape.data, tape.size + extra};
     assert_ok(read_in_dribbles(&out, &rest, format, NULL));
     ck_assert_uint_eq(rest.size, extra);
@@ -308,7 +308,7 @@ TEST(bad_arguments_are_refused)
     assert_fails(scalebloom_read(&out, 0, NULL, NULL, NULL, &error), SCALEBLOOM_EINVAL, "NULL");
     assert_fails(scalebloom_load(&out, NULL, 0, NULL, &error), SCALEBLOOM_EINVAL, "NULL");
     assert_fails(scalebloom_map(&out, NULL, NULL, &error), SCALEBLOOM_EINVAL, "NULL");
-    ck_assert(!scalebloom_format_name(0) && !scalebloom_format_name(5));
+    ck_assert(!scalebloom_format_name(0) && !scalebloom_format_name(9));
     for (int format = FORMATS + 1; scalebloom_format_name(format); format++)
         assert_fails(scalebloom_to_bytes(filter, format, NULL, 0, &size, &error),
                      SCALEBLOOM_ENOTSUP, scalebloom_format_name(format));

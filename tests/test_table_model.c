@@ -155,7 +155,7 @@ static void unite_all(struct model *into)
 static void merge_few(struct model *into)
 {
     static struct model few;
-    few = (struct model){copy_of(into->filter), into->now};
+    few = (struct model){.filter = copy_of(into->filter), .now = into->now};
     assert_ok(scalebloom_clear(few.filter));
     for (uint64_t left = below(30); left; left--) {
         uint64_t key = below(UNIVERSE);

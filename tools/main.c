@@ -12,9 +12,10 @@
 #include <unistd.h>
 
 /* The options of every command that reads keys, reads a filter, or writes one. */
-#define CHOOSING_KEYS                                                                \
-    (OPTION(KEY) | OPTION(DELIMITER) | OPTION(CSV) | OPTION(HEADER) | OPTION(SKIP) | \
-     OPTION(JSON_KEY) | OPTION(IGNORE_CASE) | OPTION(TRIM) | OPTION(ZERO))
+#define CHOOSING_KEYS                                                                       \
+    (OPTION(KEY) | OPTION(DELIMITER) | OPTION(CSV) | OPTION(HEADER) | OPTION(SKIP) |        \
+     OPTION(JSON_KEY) | OPTION(IGNORE_CASE) | OPTION(TRIM) | OPTION(ZERO) | OPTION(WORDS) | \
+     OPTION(KEY_TYPE) | OPTION(KEYLESS) | OPTION(LENIENT) | OPTION(THREADS))
 #define READING (OPTION(FORMAT) | OPTION(MAX_BYTES))
 #define WRITING (READING | OPTION(NO_WAIT))
 
@@ -29,7 +30,7 @@ static const struct command commands[] = {
         .example = "tail -f access.log | scalebloom dedup -f seen.sbf --window 24h",
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(SEED) | OPTION(FILTER) |
                    OPTION(CHECKPOINT) | OPTION(WINDOW) | OPTION(SCHEME) | OPTION(REPEATED) |
-                   OPTION(COUNT) | WRITING | CHOOSING_KEYS,
+                   OPTION(COUNT) | OPTION(STATS) | WRITING | CHOOSING_KEYS,
         .most_operands = INT_MAX,
         .run = run_dedup,
     },
@@ -44,7 +45,7 @@ static const struct command commands[] = {
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(FIXED) | OPTION(BITS) | OPTION(HASHES) |
                    OPTION(GROWTH) | OPTION(TIGHTENING) | OPTION(SEED) | OPTION(SHARDS) |
                    OPTION(SCHEME) | OPTION(WINDOW) | OPTION(REMOVABLE) | OPTION(OVERFILL) |
-                   OPTION(FORCE) | WRITING | CHOOSING_KEYS,
+                   OPTION(SEALED) | OPTION(DISTINCT) | OPTION(FORCE) | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_create,
@@ -55,7 +56,7 @@ static const struct command commands[] = {
         .usage = "[OPTION...] FILTER [FILE...]",
         .details = "Add each line that is not empty to a filter.",
         .example = "scalebloom add blocked.sbf more.txt",
-        .options = OPTION(OVERFILL) | WRITING | CHOOSING_KEYS,
+        .options = OPTION(OVERFILL) | OPTION(DISTINCT) | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_add,
@@ -65,9 +66,10 @@ static const struct command commands[] = {
         .summary = "remove lines from a filter file",
         .usage = "[OPTION...] FILTER [FILE...]",
         .details = "Take back one add of each line, from a filter made with create --removable.\n"
-                   "Remove only what was added: any other line may erase one that was.",
+                   "A line that was not added may erase one that was, so nothing is removed if\n"
+                   "any is not held, unless --force is given.",
         .example = "scalebloom remove blocked.sbf pardoned.txt",
-        .options = WRITING | CHOOSING_KEYS,
+        .options = OPTION(FORCE) | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_remove,
@@ -106,13 +108,25 @@ static const struct command commands[] = {
         .name = "intersect",
         .summary = "keep the keys that filter files share",
         .usage = "[OPTION...] -o OUT FILTER FILTER...",
-        .details = "Write a filter that holds the keys that all the others hold. They are tables,\n"
-                   "or fixed filters of one shape. OUT is treated as union treats it.",
+        .details = "Write a filter that holds the keys that all the others hold. They are tables\n"
+                   "and sealed filters, or fixed ones of one shape. OUT is treated as by union.",
         .example = "scalebloom intersect -o regulars.sbf monday.sbf tuesday.sbf",
         .options = OPTION(OUTPUT) | OPTION(TO) | OPTION(FORCE) | WRITING,
         .least_operands = 2,
         .most_operands = INT_MAX,
         .run = run_intersect,
+    },
+    {
+        .name = "seal",
+        .summary = "shrink a table that has stopped growing",
+        .usage = "[OPTION...] FILTER OUT",
+        .details = "Write a table's keys as a sealed filter, which is smaller than any other kind\n"
+                   "and cannot be added to. The rate is the table's, unless -e allows more.",
+        .example = "scalebloom seal -e 1e-6 seen.sbf monday.sbf",
+        .options = OPTION(RATE) | OPTION(TO) | OPTION(FORCE) | WRITING,
+        .least_operands = 2,
+        .most_operands = 2,
+        .run = run_seal,
     },
     {
         .name = "info",
@@ -127,13 +141,13 @@ static const struct command commands[] = {
     },
     {
         .name = "convert",
-        .summary = "write a filter in another format",
-        .usage = "[OPTION...] --to FORMAT FILTER OUT",
-        .details = "Write a filter in another format. Any filter can be native or json; dstl and\n"
-                   "bloomj hold only filters of their own schemes. A file at OUT is replaced only\n"
-                   "if it is FILTER, or with --force.",
+        .summary = "write a filter in another format, or with another window",
+        .usage = "[OPTION...] FILTER OUT",
+        .details = "Write a filter in another format, or with another window. Any filter can be\n"
+                   "native or json; other programs' formats hold only their own schemes. A file\n"
+                   "at OUT is replaced only if it is FILTER, or with --force.",
         .example = "scalebloom convert --to json blocked.sbf blocked.json",
-        .options = OPTION(TO) | OPTION(FORCE) | WRITING,
+        .options = OPTION(TO) | OPTION(WINDOW) | OPTION(FORCE) | WRITING,
         .least_operands = 2,
         .most_operands = 2,
         .run = run_convert,
@@ -141,11 +155,12 @@ static const struct command commands[] = {
     {
         .name = "estimate",
         .summary = "show the memory that a filter would take",
-        .usage = "-n KEYS [-e RATE]",
+        .usage = "-n KEYS [-e RATE] [--window DURATION]",
         .details = "Show the memory that each kind of filter takes once it holds KEYS keys, as\n"
-                   "create would make it. The default rate is 1%.",
+                   "create would make it. The default rate is 1%. With --window, KEYS are those\n"
+                   "of one window's time.",
         .example = "scalebloom estimate -n 500M -e 1e-6",
-        .options = OPTION(KEYS) | OPTION(RATE),
+        .options = OPTION(KEYS) | OPTION(RATE) | OPTION(WINDOW),
         .run = run_estimate,
     },
 };

@@ -1,6 +1,7 @@
 /* The calls that make one filter of several. */
 #include "format/live_file.h"
 #include "format/native.h"
+#include "sealed/seal.h"
 
 #include <math.h>
 
@@ -76,7 +77,8 @@ int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
 
 double scalebloom_union_rate(const scalebloom *a, const scalebloom *b)
 {
-    return match(a, b, NULL) ? (double)INFINITY : sbf_kind_of(a)->union_rate(a, b);
+    return check_inputs((const scalebloom *[]){a, b}, 2, NULL) ? (double)INFINITY
+                                                               : sbf_kind_of(a)->union_rate(a, b);
 }
 
 int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_error *error)
@@ -100,4 +102,20 @@ int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom
     *out = NULL;
     int status = check_inputs((const scalebloom *[]){a, b}, 2, error);
     return status ? status : sbf_kind_of(a)->intersect(out, a, b, error);
+}
+
+int scalebloom_seal(scalebloom **out, const scalebloom *table, double epsilon,
+                    scalebloom_error *error)
+{
+    if (!out)
+        return SBF_FAIL_NULL(error, "out");
+    *out = NULL;
+    int status = check_inputs(&table, 1, error);
+    if (!status && epsilon != 0)
+        status = sbf_check_fraction("epsilon", epsilon, error);
+    if (!status)
+        status =
+            sbf_kind_require(sbf_kind_of(table), sbf_kind_of(table)->entries, "be sealed", error);
+    return status ? status
+                  : sbf_seal(out, table, epsilon != 0 ? epsilon : table->settings.epsilon, error);
 }

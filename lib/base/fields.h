@@ -44,6 +44,30 @@ static inline double sbf_take_double(const unsigned char **at)
     return value;
 }
 
+/* Writes fields of up to 56 bits one after another, and zeros over the word after the last. */
+struct sbf_bit_writer {
+    unsigned char *at;
+    uint64_t pending;
+    uint32_t pending_bits;
+};
+
+static inline void sbf_put_bits(struct sbf_bit_writer *writer, uint64_t value, uint32_t bits)
+{
+    writer->pending |= value << writer->pending_bits;
+    uint64_t word = htole64(writer->pending);
+    memcpy(writer->at, &word, sizeof word);
+    uint32_t total = writer->pending_bits + bits;
+    writer->at += total / 8;
+    writer->pending >>= total & ~7U;
+    writer->pending_bits = total % 8;
+}
+
+/* At least 57 bits, from this one on. */
+static inline uint64_t sbf_bits_at(const unsigned char *bytes, uint64_t first)
+{
+    return le64toh(sbf_word_at(bytes + first / 8)) >> first % 8;
+}
+
 /* Eight at a time: a multiplication sums a word's bytes in its top one. */
 static inline size_t sbf_count_true(const _Bool *answers, size_t count)
 {

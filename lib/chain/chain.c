@@ -55,7 +55,7 @@ static uint64_t bytes_with(const scalebloom *filter, size_t more_stages, uint64_
     size_t count = list->count;
     /* A cleared filter keeps its lists. */
     size_t capacity = count + more_stages > list->capacity ? count + more_stages : list->capacity;
-    uint64_t data = more_bytes;
+    uint64_t data = more_bytes + sbf_round_up(sbf_attachment_of(filter)->capacity, SBF_LINE);
     for (size_t i = 0; i < count; i++)
         data += sbf_is_borrowed(filter, list->stages[i].data) ? 0 : list->stages[i].size;
     return sbf_filter_handle_bytes(sbf_kind_of(filter), &filter->hash) +
@@ -97,6 +97,7 @@ static int reserve(const scalebloom *filter, size_t more, uint64_t bytes,
     *out = block;
     (*out)->outgrown = current;
     (*out)->capacity = capacity;
+    (*out)->attachment = current->attachment;
     atomic_init(&(*out)->count, count);
     memcpy((*out)->stages, current->stages, count * sizeof(struct sbf_stage));
     return 0;
@@ -173,6 +174,30 @@ int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloo
     return 0;
 }
 
+int sbf_chain_attach(scalebloom *filter, struct sbf_source *source, uint64_t most,
+                     scalebloom_error *error)
+{
+    struct sbf_buffer *attachment = sbf_attachment_of(filter);
+    unsigned char piece[4096];
+    for (size_t got = 0; most; most -= got) {
+        int status = sbf_source_some(source, piece, sbf_at_most(most, sizeof piece), &got, error);
+        if (status || !got)
+            return status;
+        if (attachment->size + got > SBF_MAX_ATTACHMENT)
+            return SBF_FAIL(error, SCALEBLOOM_ELIMIT,
+                            "the data after its bits is past the limit of %d MiB",
+                            SBF_MAX_ATTACHMENT >> 20);
+        status = sbf_buffer_reserve(attachment, &filter->options.allocator, got, error);
+        if (!status)
+            status = sbf_chain_check_room(filter, 0, 0, error);
+        if (status)
+            return status;
+        memcpy(attachment->bytes + attachment->size, piece, got);
+        attachment->size += got;
+    }
+    return 0;
+}
+
 void sbf_chain_drop_first(scalebloom *filter)
 {
     struct sbf_stage_list *list = sbf_chain_of(filter)->list;
@@ -223,9 +248,12 @@ int sbf_chain_copy(scalebloom *filter, const scalebloom *from, scalebloom_error 
         status = sbf_chain_append(filter, sbf_stages_of(from), NULL, error);
     sbf_chain_of(filter)->budget = sbf_chain_of(from)->budget;
     sbf_unlock_shared(from->lock);
-    if (!status)
-        sbf_chain_reopen(filter);
-    return status;
+    if (status)
+        return status;
+    sbf_chain_reopen(filter);
+    const struct sbf_buffer *attachment = sbf_attachment_of(from);
+    struct sbf_source source = sbf_source_of_bytes(attachment->bytes, attachment->size);
+    return sbf_chain_attach(filter, &source, attachment->size, error);
 }
 
 int sbf_chain_clear(scalebloom *filter)
@@ -247,8 +275,10 @@ int sbf_chain_clear(scalebloom *filter)
 void sbf_chain_release(scalebloom *filter)
 {
     struct sbf_stage_list *list = sbf_chain_of(filter)->list;
-    if (list)
+    if (list) {
+        sbf_buffer_release(&list->attachment, &filter->options.allocator);
         release_stages(filter, list->stages, list->count);
+    }
     while (list) {
         struct sbf_stage_list *outgrown = list->outgrown;
         sbf_release(&filter->options.allocator, list, list_size(list->capacity));

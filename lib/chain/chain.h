@@ -4,6 +4,7 @@
 #ifndef SBF_CHAIN_CHAIN_H
 #define SBF_CHAIN_CHAIN_H
 
+#include "base/buffer.h"
 #include "chain/budget.h"
 #include "chain/scheme/bloom.h"
 #include "core/kind.h"
@@ -14,6 +15,7 @@ struct sbf_stage_list {
     struct sbf_stage_list *outgrown;
     size_t capacity;
     atomic_size_t count;
+    struct sbf_buffer attachment; /* what a fixed filter's file had after the bits */
     struct sbf_stage stages[];
 };
 
@@ -26,6 +28,10 @@ struct sbf_chain {
     atomic_size_t open;
     const struct sbf_probes *probes;
     struct sbf_budget budget;
+};
+
+enum {
+    SBF_MAX_ATTACHMENT = 64 << 20
 };
 
 /* Like strchr, it leaves `const` to the caller. */
@@ -45,6 +51,16 @@ SBF_INLINE struct sbf_stages sbf_stages_of(const scalebloom *filter)
 SBF_INLINE size_t sbf_open_index(const scalebloom *filter)
 {
     return atomic_load_explicit(&sbf_chain_of(filter)->open, memory_order_acquire);
+}
+
+SBF_INLINE struct sbf_buffer *sbf_attachment_of(const scalebloom *filter)
+{
+    return &atomic_load_explicit(&sbf_chain_of(filter)->list, memory_order_acquire)->attachment;
+}
+
+SBF_INLINE bool sbf_has_half_lines(const scalebloom *filter)
+{
+    return sbf_bloom_of(filter->settings.scheme)->has_half_lines;
 }
 
 SBF_INLINE bool sbf_has_distinct_keys(const scalebloom *filter)
@@ -72,6 +88,10 @@ int sbf_chain_append(scalebloom *filter, struct sbf_stages models, const bool *w
 
 /* Appends a stage with the data that it has, which is then the filter's, or on failure is freed. */
 int sbf_chain_adopt(scalebloom *filter, const struct sbf_stage *stage, scalebloom_error *error);
+
+/* Appends to the attachment what a source has, up to `most` bytes. */
+int sbf_chain_attach(scalebloom *filter, struct sbf_source *source, uint64_t most,
+                     scalebloom_error *error);
 
 /* Frees the first stage of several. The caller has the filter to itself. */
 void sbf_chain_drop_first(scalebloom *filter);

@@ -24,7 +24,7 @@ int sbf_chain_intersect(scalebloom **out, const scalebloom *a, const scalebloom 
     if (theirs->count < stage->count)
         stage->count = theirs->count;
     sbf_unlock_shared(b->lock);
-    double shown = sbf_textbook_most_keys(stage, sbf_census_of(stage, stage, NULL).fill);
+    double shown = sbf_textbook_most_keys(stage, sbf_fill_of(stage, stage));
     if (shown < (double)stage->count)
         stage->count = (uint64_t)shown;
     (*out)->settings.epsilon = fmax(a->settings.epsilon, b->settings.epsilon);

@@ -110,6 +110,9 @@ static bool same_contents(const scalebloom *a, const scalebloom *b)
     struct sbf_stages ours = sbf_stages_of(a), theirs = sbf_stages_of(b);
     bool same =
         budget.left == other.left && budget.next == other.next && ours.count == theirs.count;
+    const struct sbf_buffer *data = sbf_attachment_of(a), *others = sbf_attachment_of(b);
+    same &= data->size == others->size &&
+            (!data->size || !memcmp(data->bytes, others->bytes, data->size));
     for (size_t i = 0; same && i < ours.count; i++)
         same = sbf_stage_alike(&ours.at[i], &theirs.at[i]) &&
                ours.at[i].count == theirs.at[i].count &&

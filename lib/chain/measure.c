@@ -19,7 +19,8 @@ static double rate_under(struct sbf_lock *lock, const scalebloom *filter,
 {
     if (stage->measured.count == stage->count && stage->measured.rate > 0)
         return stage->measured.rate;
-    return sbf_census_rate(filter, stage, sbf_census_of(stage, stage, lock), stage->count);
+    return sbf_census_rate(
+        filter, stage, sbf_census_of(stage, stage, sbf_has_half_lines(filter), lock), stage->count);
 }
 
 double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage)
@@ -96,7 +97,8 @@ struct sbf_totals sbf_chain_totals(const scalebloom *filter)
 void sbf_chain_describe_stage(const scalebloom *filter, size_t index, scalebloom_stage_info *info)
 {
     struct sbf_stage stage = snapshot(filter, &sbf_stages_of(filter).at[index]);
-    struct sbf_census census = sbf_census_of(&stage, &stage, filter->lock);
+    struct sbf_census census =
+        sbf_census_of(&stage, &stage, sbf_has_half_lines(filter), filter->lock);
     *info = (scalebloom_stage_info){
         .data = stage.data,
         .bits = stage.bits,

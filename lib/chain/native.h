@@ -1,6 +1,6 @@
 /* The chain's part of a native file:
  *
- *   directory: the hash's name and a record a stage | the stages' bits | trailer: their counts
+ *   directory: the hash's name and a row a stage | the stages' bits | trailer: their counts
  *
  * Counts come last so that a save beside adds can take them after the bits that they cover. */
 #ifndef SBF_CHAIN_NATIVE_H
@@ -9,13 +9,13 @@
 #include "chain/chain.h"
 
 enum {
-    SBF_STAGE_RECORD = 32
+    SBF_STAGE_ROW = 32
 };
 
 static inline size_t sbf_directory_size(size_t name_length, size_t stage_count)
 {
     return (size_t)sbf_round_up(
-        sbf_round_up(name_length, 8) + stage_count * SBF_STAGE_RECORD + SBF_CHECKSUM, SBF_LINE);
+        sbf_round_up(name_length, 8) + stage_count * SBF_STAGE_ROW + SBF_CHECKSUM, SBF_LINE);
 }
 
 static inline size_t sbf_trailer_size(size_t stage_count)

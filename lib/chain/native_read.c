@@ -8,9 +8,10 @@
 struct directory {
     size_t stage_count;
     struct sbf_budget budget;
+    uint64_t attachment_size;
     unsigned char *bytes; /* later the trailer, which is never longer */
     size_t size;
-    const unsigned char *records;
+    const unsigned char *rows;
 };
 
 static int parse_header(struct sbf_reader *reader, struct directory *directory)
@@ -19,6 +20,10 @@ static int parse_header(struct sbf_reader *reader, struct directory *directory)
     const unsigned char *at = reader->header + SBF_HEADER_OWN_COUNT;
     directory->stage_count = (size_t)sbf_take(&at, 4);
     at = reader->header + SBF_HEADER_OWN_FIELDS;
+    if (sbf_bloom_of(settings->scheme)->has_attachments) {
+        directory->attachment_size = le64toh(sbf_word_at(at));
+        memset(reader->header + SBF_HEADER_OWN_FIELDS, 0, sizeof(uint64_t));
+    }
     bool looks_fixed = sbf_all_zero(at, at + SBF_HEADER_OWN_SIZE) && directory->stage_count == 1;
     settings->growth = sbf_take_double(&at);
     settings->tightening = sbf_take_double(&at);
@@ -34,7 +39,7 @@ static int parse_header(struct sbf_reader *reader, struct directory *directory)
 
 static struct sbf_stage stage_at(const struct directory *directory, size_t index)
 {
-    const unsigned char *at = directory->records + index * SBF_STAGE_RECORD;
+    const unsigned char *at = directory->rows + index * SBF_STAGE_ROW;
     struct sbf_stage stage = {0};
     stage.bits = sbf_take(&at, 8);
     stage.size = sbf_stage_size(stage.bits);
@@ -94,12 +99,12 @@ static int check_directory(const struct sbf_reader *reader, const struct directo
 static int read_directory(struct sbf_reader *reader, struct directory *directory)
 {
     const unsigned char *bytes = directory->bytes;
-    directory->records = bytes + sbf_round_up(reader->name_length, 8);
+    directory->rows = bytes + sbf_round_up(reader->name_length, 8);
     int status = sbf_read_section(reader, directory->bytes, directory->size, "directory");
     if (status)
         return status;
-    if (!sbf_all_zero(bytes + reader->name_length, directory->records) ||
-        !sbf_all_zero(directory->records + directory->stage_count * SBF_STAGE_RECORD,
+    if (!sbf_all_zero(bytes + reader->name_length, directory->rows) ||
+        !sbf_all_zero(directory->rows + directory->stage_count * SBF_STAGE_ROW,
                       bytes + directory->size - SBF_CHECKSUM))
         return sbf_fail_reserved(reader);
     status = sbf_reader_new_filter(reader, bytes);
@@ -130,6 +135,17 @@ static int read_trailer(struct sbf_reader *reader, unsigned char *buffer, uint64
     return 0;
 }
 
+/* One that is cut short leaves no trailer to be read. */
+static int read_attachment(struct sbf_reader *reader, uint64_t size, uint64_t *sum)
+{
+    const struct sbf_buffer *attachment = sbf_attachment_of(reader->filter);
+    int status = sbf_chain_attach(reader->filter, reader->source, size, reader->error);
+    for (size_t at = 0; !status && at < attachment->size; at += SBF_CHUNK)
+        *sum = sbf_checksum(attachment->bytes + at, sbf_at_most(attachment->size - at, SBF_CHUNK),
+                            *sum);
+    return status;
+}
+
 static int read_body(struct sbf_reader *reader, struct directory *directory)
 {
     int status = read_directory(reader, directory);
@@ -140,6 +156,8 @@ static int read_body(struct sbf_reader *reader, struct directory *directory)
         if (!status)
             status = sbf_chain_adopt(reader->filter, &stage, reader->error);
     }
+    if (!status)
+        status = read_attachment(reader, directory->attachment_size, &bits_sum);
     return status ? status : read_trailer(reader, directory->bytes, bits_sum);
 }
 

@@ -1,7 +1,7 @@
 #include "chain/native.h"
 
-_Static_assert(SBF_CHUNK >= SCALEBLOOM_MAX_STAGES * SBF_STAGE_RECORD + SCALEBLOOM_MAX_HASH_NAME +
-                                2 * SBF_LINE,
+_Static_assert(SBF_CHUNK >=
+                   SCALEBLOOM_MAX_STAGES * SBF_STAGE_ROW + SCALEBLOOM_MAX_HASH_NAME + 2 * SBF_LINE,
                "a buffer for one chunk holds any directory");
 
 uint64_t sbf_chain_native_size(const scalebloom *filter)
@@ -9,6 +9,7 @@ uint64_t sbf_chain_native_size(const scalebloom *filter)
     struct sbf_stages stages = sbf_stages_of(filter);
     uint64_t size = SBF_HEADER + sbf_directory_size(strlen(filter->hash.name), stages.count) +
                     sbf_trailer_size(stages.count);
+    size += sbf_attachment_of(filter)->size;
     for (size_t i = 0; i < stages.count; i++)
         size += stages.at[i].size;
     return size;
@@ -23,6 +24,9 @@ static void put_header(struct sbf_writer *writer, size_t stage_count, struct sbf
     sbf_put_double(&at, writer->filter->settings.tightening);
     sbf_put_double(&at, budget.left);
     sbf_put_double(&at, budget.next);
+    at = writer->header + SBF_HEADER_OWN_FIELDS;
+    if (sbf_attachment_of(writer->filter)->size)
+        sbf_put(&at, 8, sbf_attachment_of(writer->filter)->size);
     sbf_write_section(writer, writer->header, SBF_HEADER);
 }
 
@@ -91,6 +95,8 @@ int sbf_chain_write(struct sbf_writer *writer, scalebloom_error *error)
     uint64_t bits_sum = writer->sum;
     for (size_t i = 0; i < stages.count; i++)
         bits_sum = put_bits(writer, &stages.at[i], buffer, bits_sum);
+    const struct sbf_buffer *attachment = sbf_attachment_of(filter);
+    bits_sum = sbf_write_bits(writer, attachment->bytes, attachment->size, bits_sum);
     put_trailer(writer, stages.count, buffer, bits_sum);
     sbf_release(&filter->options.allocator, buffer, buffer_size);
     return 0;

@@ -18,7 +18,7 @@ static uint64_t count_at_fill(const struct sbf_stage *a, const struct sbf_stage 
 
 uint64_t sbf_paired_count(const struct sbf_stage *a, const struct sbf_stage *b)
 {
-    return count_at_fill(a, b, sbf_census_of(a, b, NULL).fill);
+    return count_at_fill(a, b, sbf_fill_of(a, b));
 }
 
 /* How many of the incoming stage's bits the other lacks, in their first line alone. That tells a
@@ -72,7 +72,8 @@ static void place(struct sbf_pairing *pairing, const struct sbf_stage *incoming,
     if (!chosen && found.nearest) {
         const struct sbf_stage *stage = &pairing->own.at[found.nearest - 1];
         uint64_t sum = sbf_saturating_add(stage->count, incoming->count);
-        struct sbf_census census = sbf_census_of(stage, incoming, NULL);
+        struct sbf_census census =
+            sbf_census_of(stage, incoming, sbf_has_half_lines(pairing->ours), NULL);
         if (sbf_census_rate(pairing->ours, stage, census, sum) <= stage->target)
             chosen = found.nearest;
     }
@@ -113,7 +114,8 @@ static void add_stage(struct sbf_pairing *pairing, const struct sbf_stage *stage
         add_to_totals(pairing, stage, stage->count, sbf_stage_rate(pairing->ours, stage));
         return;
     }
-    struct sbf_census census = sbf_census_of(stage, partner, NULL);
+    struct sbf_census census =
+        sbf_census_of(stage, partner, sbf_has_half_lines(pairing->ours), NULL);
     uint64_t count = count_at_fill(stage, partner, census.fill);
     add_to_totals(pairing, stage, count, sbf_census_rate(pairing->ours, stage, census, count));
 }

@@ -5,6 +5,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+static uint32_t max_hashes_of(const struct sbf_bloom *bloom)
+{
+    return bloom->max_hashes ? bloom->max_hashes : SCALEBLOOM_MAX_HASHES;
+}
+
 int sbf_plan_check_growth(const struct sbf_settings *settings, scalebloom_error *error)
 {
     if (!settings->growing)
@@ -53,6 +58,10 @@ int sbf_plan_stage(struct sbf_stage *stage, const struct sbf_settings *settings,
             " and epsilon %.15g, stage %zu would have %.0f bits; the %s scheme's limit is %" PRIu64,
             settings->n, settings->epsilon, index, shape.bits, bloom->scheme.name, bloom->max_bits);
 
+    if (shape.hashes > max_hashes_of(bloom))
+        return SBF_FAIL(error, SCALEBLOOM_ELIMIT,
+                        "epsilon %.15g needs %.0f hashes; the %s scheme's limit is %" PRIu32,
+                        settings->epsilon, shape.hashes, bloom->scheme.name, max_hashes_of(bloom));
     *stage =
         sbf_plan_shaped_stage((uint64_t)shape.bits, (uint32_t)shape.hashes, (uint64_t)capacity);
     stage->shards = settings->shards;
@@ -67,9 +76,9 @@ int sbf_plan_check_shape(const struct sbf_bloom *bloom, uint64_t bits, uint64_t 
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "bits is %" PRIu64 "; the %s scheme takes 1 to %" PRIu64, bits,
                         bloom->scheme.name, max_bits);
-    if (hashes == 0 || hashes > SCALEBLOOM_MAX_HASHES)
-        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "hashes is %" PRIu32 "; it takes 1 to %d", hashes,
-                        SCALEBLOOM_MAX_HASHES);
+    if (hashes == 0 || hashes > max_hashes_of(bloom))
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "hashes is %" PRIu32 "; it takes 1 to %" PRIu32,
+                        hashes, max_hashes_of(bloom));
     if (bits % bloom->bits_multiple || hashes % bloom->hashes_multiple)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "bits is %" PRIu64 " and hashes %" PRIu32

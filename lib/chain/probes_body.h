@@ -13,22 +13,28 @@
  * `shared` says that another thread may be writing. It is a constant in each function here. */
 #include "chain/run.h"
 
-static PROBE_TARGET bool has_alone(const scalebloom *filter, scalebloom_digest digest)
+/* A file that includes this twice defines PROBE, to give each set's functions names of their own.
+ */
+#ifndef PROBE
+#define PROBE(name) name
+#endif
+
+static PROBE_TARGET bool PROBE(has_alone)(const scalebloom *filter, scalebloom_digest digest)
 {
     return stages_hold(sbf_stages_of(filter), digest, false);
 }
 
-static PROBE_TARGET bool has_shared(const scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET bool PROBE(has_shared)(const scalebloom *filter, scalebloom_digest digest)
 {
     return stages_hold(sbf_stages_of(filter), digest, true);
 }
 
-static PROBE_TARGET bool fixed_has_alone(const scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET bool PROBE(fixed_has_alone)(const scalebloom *filter, scalebloom_digest digest)
 {
     return stage_holds(sbf_stages_of(filter).at, digest, false);
 }
 
-static PROBE_TARGET int add_alone(scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET int PROBE(add_alone)(scalebloom *filter, scalebloom_digest digest)
 {
     struct sbf_stages stages = sbf_stages_of(filter);
     struct sbf_stage *open = &stages.at[sbf_open_index(filter)];
@@ -42,7 +48,7 @@ static PROBE_TARGET int add_alone(scalebloom *filter, scalebloom_digest digest)
 
 /* The lookup needs no lock. Only the open stage can have gained the key since, and setting its bits
  * there tells. */
-static PROBE_TARGET int add_shared(scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET int PROBE(add_shared)(scalebloom *filter, scalebloom_digest digest)
 {
     size_t index = sbf_open_index(filter);
     if (stages_hold(sbf_stages_of(filter), digest, true))
@@ -56,7 +62,8 @@ static PROBE_TARGET int add_shared(scalebloom *filter, scalebloom_digest digest)
     return has_room ? is_new : sbf_chain_add_slowly(filter, digest);
 }
 
-SBF_INLINE PROBE_TARGET int add_distinct(scalebloom *filter, scalebloom_digest digest, bool shared)
+SBF_INLINE PROBE_TARGET int PROBE(add_distinct)(scalebloom *filter, scalebloom_digest digest,
+                                                bool shared)
 {
     sbf_lock(shared ? filter->lock : NULL);
     struct sbf_stage *open = &sbf_stages_of(filter).at[sbf_open_index(filter)];
@@ -68,19 +75,19 @@ SBF_INLINE PROBE_TARGET int add_distinct(scalebloom *filter, scalebloom_digest d
     return has_room ? 1 : sbf_chain_add_slowly(filter, digest);
 }
 
-static PROBE_TARGET int add_distinct_alone(scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET int PROBE(add_distinct_alone)(scalebloom *filter, scalebloom_digest digest)
 {
-    return add_distinct(filter, digest, false);
+    return PROBE(add_distinct)(filter, digest, false);
 }
 
-static PROBE_TARGET int add_distinct_shared(scalebloom *filter, scalebloom_digest digest)
+static PROBE_TARGET int PROBE(add_distinct_shared)(scalebloom *filter, scalebloom_digest digest)
 {
-    return add_distinct(filter, digest, true);
+    return PROBE(add_distinct)(filter, digest, true);
 }
 
 /* Each step's memory is fetched while the next step's keys are being hashed. */
-SBF_INLINE PROBE_TARGET void set(const struct sbf_stage *into, struct sbf_run *run, size_t first,
-                                 size_t end, bool shared)
+SBF_INLINE PROBE_TARGET void PROBE(set)(const struct sbf_stage *into, struct sbf_run *run,
+                                        size_t first, size_t end, bool shared)
 {
     enum {
         STEP = 32
@@ -96,46 +103,46 @@ SBF_INLINE PROBE_TARGET void set(const struct sbf_stage *into, struct sbf_run *r
     }
 }
 
-static PROBE_TARGET void set_alone(const struct sbf_stage *stage, struct sbf_run *run, size_t first,
-                                   size_t end)
+static PROBE_TARGET void PROBE(set_alone)(const struct sbf_stage *stage, struct sbf_run *run,
+                                          size_t first, size_t end)
 {
-    set(stage, run, first, end, false);
+    PROBE(set)(stage, run, first, end, false);
 }
 
-static PROBE_TARGET void set_shared(const struct sbf_stage *stage, struct sbf_run *run,
-                                    size_t first, size_t end)
+static PROBE_TARGET void PROBE(set_shared)(const struct sbf_stage *stage, struct sbf_run *run,
+                                           size_t first, size_t end)
 {
-    set(stage, run, first, end, true);
+    PROBE(set)(stage, run, first, end, true);
 }
 
-static PROBE_TARGET void sift_alone(struct sbf_stages stages, struct sbf_pending *keys,
-                                    bool *absent, bool expect_hits)
+static PROBE_TARGET void PROBE(sift_alone)(struct sbf_stages stages, struct sbf_pending *keys,
+                                           bool *absent, bool expect_hits)
 {
     *keys = sift(stages, *keys, absent, expect_hits, false);
 }
 
-static PROBE_TARGET void sift_shared(struct sbf_stages stages, struct sbf_pending *keys,
-                                     bool *absent, bool expect_hits)
+static PROBE_TARGET void PROBE(sift_shared)(struct sbf_stages stages, struct sbf_pending *keys,
+                                            bool *absent, bool expect_hits)
 {
     *keys = sift(stages, *keys, absent, expect_hits, true);
 }
 
-static PROBE_TARGET size_t insert_alone(const struct sbf_stage *stage,
-                                        const struct sbf_pending *keys, bool *absent)
+static PROBE_TARGET size_t PROBE(insert_alone)(const struct sbf_stage *stage,
+                                               const struct sbf_pending *keys, bool *absent)
 {
     return insert(stage, *keys, absent, false);
 }
 
-static PROBE_TARGET size_t insert_shared(const struct sbf_stage *stage,
-                                         const struct sbf_pending *keys, bool *absent)
+static PROBE_TARGET size_t PROBE(insert_shared)(const struct sbf_stage *stage,
+                                                const struct sbf_pending *keys, bool *absent)
 {
     return insert(stage, *keys, absent, true);
 }
 
-static const struct sbf_probe_sets probes = {
-    .alone = {has_alone, fixed_has_alone, add_alone, add_distinct_alone, sift_alone, insert_alone,
-              set_alone},
-    .shared = {has_shared, has_shared, add_shared, add_distinct_shared, sift_shared, insert_shared,
-               set_shared},
+static const struct sbf_probe_sets PROBE(probes) = {
+    .alone = {PROBE(has_alone), PROBE(fixed_has_alone), PROBE(add_alone), PROBE(add_distinct_alone),
+              PROBE(sift_alone), PROBE(insert_alone), PROBE(set_alone)},
+    .shared = {PROBE(has_shared), PROBE(has_shared), PROBE(add_shared), PROBE(add_distinct_shared),
+               PROBE(sift_shared), PROBE(insert_shared), PROBE(set_shared)},
     .kernel = PROBE_KERNEL,
 };

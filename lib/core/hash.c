@@ -17,6 +17,13 @@ static scalebloom_digest xxh3_128(const void *key, size_t size, uint64_t seed)
 const struct sbf_builtin_hash sbf_hash_xxh3 = {"xxh3-128", SBF_DIGEST_BITS, xxh3_128, SIZE_MAX,
                                                UINT64_MAX};
 
+static scalebloom_digest xxh64(const void *key, size_t size, uint64_t seed)
+{
+    return (scalebloom_digest){XXH64(key, size, seed), 0};
+}
+
+const struct sbf_builtin_hash sbf_hash_xxh64 = {"xxh64", 64, xxh64, SIZE_MAX, 0};
+
 int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error)
 {
     if (length == 0 || length > SCALEBLOOM_MAX_HASH_NAME)

@@ -10,7 +10,7 @@ enum {
     SBF_MIN_HASH_BITS = 32
 };
 
-extern const struct sbf_builtin_hash sbf_hash_xxh3;
+extern const struct sbf_builtin_hash sbf_hash_xxh3, sbf_hash_xxh64;
 
 struct sbf_hash {
     bool is_xxh3;

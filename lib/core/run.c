@@ -38,8 +38,8 @@ SBF_INLINE void prefetch_key(struct sbf_batch batch, enum sbf_layout layout, siz
         __builtin_prefetch((const scalebloom_key *)batch.index + i + KEYS_AHEAD);
 }
 
-/* `layout` is a constant, so that each gets a loop of its own. */
-SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t end)
+SBF_INLINE size_t hash_keys_by(struct sbf_run *run, enum sbf_layout layout, size_t end,
+                               bool is_xxh64)
 {
     /* Copies, which the compiler knows that no store of a digest can change. */
     const bool spreads = run->hash->is_renamed_xxh3;
@@ -55,6 +55,10 @@ SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t 
         if (i < prefetch_end)
             prefetch_key(batch, layout, first + i + KEYS_AHEAD);
         scalebloom_key key = key_at(batch, layout, first + i);
+        if (is_xxh64 && SBF_LIKELY(key.data)) {
+            run->digests[i] = (scalebloom_digest){XXH64(key.data, key.size, 0), 0};
+            continue;
+        }
         int status = sbf_hash_key_inline(&hash, key.data, key.size, &run->digests[i]);
         if (status) {
             run->status = status;
@@ -65,6 +69,13 @@ SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t 
         sbf_spread_many(run->digests + run->hashed, run->digests + run->hashed, end - run->hashed,
                         hash.seed, false);
     return end;
+}
+
+/* `layout` is a constant, so each gets a loop of its own for each hash that is compiled in. */
+SBF_INLINE size_t hash_keys(struct sbf_run *run, enum sbf_layout layout, size_t end)
+{
+    return run->hash->builtin == &sbf_hash_xxh64 ? hash_keys_by(run, layout, end, true)
+                                                 : hash_keys_by(run, layout, end, false);
 }
 
 /* Integers are the usual keys of an array. With their width a constant, XXH3 has no branch left. */

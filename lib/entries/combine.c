@@ -65,6 +65,15 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
     if (needed > limit)
         return sbf_fail_rate(needed, limit, error);
 
+    /* A filter that cannot grow spends all of its allowance. It gets only enough to cut the new
+     * entries to the others' length, so that the rest of the limit is there for the next union. */
+    if (!filters[0]->settings.growing) {
+        double fresh = (double)survey->fresh, old = (double)survey->result.entries - fresh;
+        double wanted = covered * (2 * fmin(fresh, old) / fmax(fmax(fresh, old), 1) + 1e-6);
+        survey->result.allowance = covered + fmin(wanted, (limit - covered) * 15 / 16);
+        return 0;
+    }
+
     /* Shards pool what they have. A filter that brings nothing new adds nothing to that, so merging
      * one twice does not take the share of another that is still to come. */
     double share = survey->fresh ? (double)survey->fresh / (double)survey->offered : 0;
@@ -78,9 +87,7 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
 
     /* With a raised epsilon it must not look like a filter that was made so; see `was_united`. */
     const scalebloom *first = filters[0];
-    const struct sbf_kind *kind = sbf_kind_of(first);
-    bool is_raised =
-        limit > first->settings.epsilon || (kind->was_united && kind->was_united(first));
+    bool is_raised = limit > first->settings.epsilon || sbf_kind_of(first)->was_united(first);
     if (is_raised && fabs(allowance * first->settings.shards / limit - 1) < 1e-6)
         allowance -= (allowance - covered) / 1024;
     survey->result.allowance = allowance;

@@ -82,7 +82,7 @@ static int combine_slice(struct sbf_stream *stream)
         sbf_slice_sort(stream->sorted.bytes, entries, size, stream->depth);
         entries = sbf_entries_in(&stream->sorted);
     }
-    bool counts = settings->flags & SCALEBLOOM_REMOVABLE;
+    bool counts = settings->flags & SCALEBLOOM_REMOVABLE && !stream->new_ages;
     if (stream->intersects)
         size = sbf_slice_intersect(entries, size, counts);
     if (may_overlap)

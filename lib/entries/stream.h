@@ -24,7 +24,8 @@ struct sbf_stream {
     size_t count;
     bool intersects;
     struct sbf_clock clock; /* by which entries have aged */
-    /* What each age becomes, or NULL. An entry whose age becomes SBF_EXPIRED is dropped. */
+    /* What each age becomes, or NULL. An entry whose age becomes SBF_EXPIRED is dropped, and so are
+     * all counts. */
     const uint8_t *new_ages;
     /* The caller takes entries in any order, which spares sorting a filter that has no repeats. */
     bool in_any_order;

@@ -1,6 +1,7 @@
 #include "format/dispatch.h"
 
 #include "base/error.h"
+#include "foreign/foreign.h"
 #include "format/native.h"
 
 static const struct sbf_format *const formats[] = {
@@ -8,6 +9,10 @@ static const struct sbf_format *const formats[] = {
     [SCALEBLOOM_FORMAT_JSON] = &sbf_format_json,
     [SCALEBLOOM_FORMAT_DSTL] = &sbf_format_dstl,
     [SCALEBLOOM_FORMAT_BLOOMJ] = &sbf_format_bloomj,
+    [SCALEBLOOM_FORMAT_PARQUET] = &sbf_format_parquet,
+    [SCALEBLOOM_FORMAT_GUAVA] = &sbf_format_guava,
+    [SCALEBLOOM_FORMAT_SPARK] = &sbf_format_spark,
+    [SCALEBLOOM_FORMAT_DCSO] = &sbf_format_dcso,
 };
 
 const char *sbf_format_name(int format)
@@ -21,6 +26,34 @@ static int find(const struct sbf_format **out, int format, scalebloom_error *err
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "format %d is unknown", format);
     *out = formats[format == SCALEBLOOM_FORMAT_AUTO ? SCALEBLOOM_FORMAT_NATIVE : format];
     return (*out)->read ? 0 : SBF_FAIL_NO_INTEROP(error, (*out)->name, "format");
+}
+
+/* Says what a source that no format has recognised seems to be. */
+static int fail_unknown(const struct sbf_source *source, int format, scalebloom_error *error)
+{
+    static const struct {
+        const char *magic, *what;
+    } others[] = {
+        {"\xff\xfe", "UTF-16 text, and JSON must be UTF-8"},
+        {"\xfe\xff", "UTF-16 text, and JSON must be UTF-8"},
+        {"\x1f\x8b", "gzipped, as DCSO's files may be; unpack it first"},
+        {"PAR1", "a whole Parquet file; take a column's filter out of it first"},
+        {"PARE", "an encrypted Parquet file, which is not supported"},
+    };
+    for (size_t i = 0; i < SBF_LENGTH(others); i++)
+        if (sbf_source_starts_with(source, others[i].magic))
+            return SBF_FAIL(error, SCALEBLOOM_EFORMAT, "not a filter: it is %s", others[i].what);
+    for (size_t id = 1; source->head_size == SBF_HEAD_SIZE && id < SBF_LENGTH(formats); id++)
+        if (formats[id]->resembles && formats[id]->resembles(source))
+            return SBF_FAIL(
+                error, SCALEBLOOM_EFORMAT,
+                "not a filter that is known by its header; it looks like the %s format, "
+                "which must be named",
+                formats[id]->name);
+    return SBF_FAIL(error, SCALEBLOOM_EFORMAT, "not a filter: its first bytes match no format (%s)",
+                    format == SCALEBLOOM_FORMAT_PARQUET
+                        ? "an encrypted Parquet filter is not supported"
+                        : "bloomj, guava and spark must be named");
 }
 
 /* Settles `*format` by the source's first bytes, or checks a named one against them. */
@@ -45,11 +78,9 @@ static int identify(struct sbf_source *source, int *format, scalebloom_error *er
         *format = id;
         return 0;
     }
-    if (sbf_source_starts_with(source, "\xff\xfe") || sbf_source_starts_with(source, "\xfe\xff"))
-        return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
-                        "not a filter: it is UTF-16 text, and JSON must be UTF-8");
-    return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
-                    "not a filter: its first bytes match no format (bloomj must be named)");
+    if (*format > SCALEBLOOM_FORMAT_BLOOMJ && source->head_size < SBF_HEAD_SIZE)
+        return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED, "too short for the %s format", named->name);
+    return fail_unknown(source, *format, error);
 }
 
 static int finish_reading(scalebloom **out, scalebloom *filter, int format, int status)

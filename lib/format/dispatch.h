@@ -2,7 +2,7 @@
 #ifndef SBF_DISPATCH_H
 #define SBF_DISPATCH_H
 
-#include "format/format.h"
+#include "core/format.h"
 
 /* NULL for a number that is no format's. */
 const char *sbf_format_name(int format);

@@ -1,7 +1,9 @@
 /* A binary format as base64 in a JSON object: {"$":TAG,"v":VERSION,"data":BASE64}. */
 #include "base/error.h"
-#include "format/format.h"
+#include "core/format.h"
+#include "foreign/foreign.h"
 #include "format/json_scan.h"
+#include "format/native.h"
 
 #include <string.h>
 

@@ -10,7 +10,7 @@
 #define MAGIC "\x89SBF\r\n\x1a\n"
 
 enum {
-    NEWEST_VERSION = 2,
+    NEWEST_VERSION = 3,
     GROWING = 1, /* the only flag */
     OWN_COUNT_SIZE = 4
 };
@@ -76,7 +76,8 @@ static bool undo_journal(unsigned char header[SBF_HEADER])
     uint64_t version = sbf_take(&at, 4);
     const struct sbf_scheme *scheme = NULL;
     if (version == SBF_JOURNAL_VERSION &&
-        sbf_scheme_find(&scheme, (uint32_t)sbf_take(&at, 4), NULL) == 0)
+        sbf_scheme_find(&scheme, (uint32_t)sbf_take(&at, 4), NULL) == 0 &&
+        scheme->version < version)
         header[SBF_VERSION_AT] = (unsigned char)scheme->version;
     if (header[SBF_JOURNAL_FLAG_AT] != SBF_JOURNAL_FLAG)
         return false;

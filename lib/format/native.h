@@ -3,7 +3,9 @@
 #ifndef SBF_FORMAT_NATIVE_H
 #define SBF_FORMAT_NATIVE_H
 
-#include "format/format.h"
+#include "core/format.h"
+
+extern const struct sbf_format sbf_format_native, sbf_format_json;
 
 /* As the format's `read`, but the bits stay where they lie in the source's memory. A journal
  * changes them there if that is a draft, and otherwise they are copied. */

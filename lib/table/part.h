@@ -162,7 +162,7 @@ SBF_INLINE void sbf_write_head(unsigned char *heads, uint32_t slot, uint16_t hea
 SBF_INLINE uint64_t sbf_tail_at(const struct sbf_part *part, const unsigned char *tails,
                                 uint32_t offset)
 {
-    return le64toh(sbf_word_at(tails + offset / 8)) >> offset % 8 & part->tail_mask;
+    return sbf_bits_at(tails, offset) & part->tail_mask;
 }
 
 /* Where the tail of a slot of a home's two buckets starts, in bits from the first bucket's. */

@@ -33,22 +33,4 @@ void sbf_set_aside(struct sbf_doubling *doubling, struct sbf_item item);
 
 int sbf_part_double(struct sbf_doubling *doubling, sbf_deal_fn *deal);
 
-/* Writes tails one after another, and zeros over the word after the last. */
-struct sbf_tail_writer {
-    unsigned char *at;
-    uint64_t pending;
-    uint32_t pending_bits;
-};
-
-SBF_INLINE void sbf_write_tail(struct sbf_tail_writer *writer, uint64_t tail, uint32_t bits)
-{
-    writer->pending |= tail << writer->pending_bits;
-    uint64_t word = htole64(writer->pending);
-    memcpy(writer->at, &word, sizeof word);
-    uint32_t total = writer->pending_bits + bits;
-    writer->at += total / 8;
-    writer->pending >>= total & ~7U;
-    writer->pending_bits = total % 8;
-}
-
 #endif

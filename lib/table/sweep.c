@@ -18,15 +18,14 @@ SBF_INLINE double sweep_bucket(const struct sbf_part *part, uint32_t bucket, uin
         marks += (double)(int64_t)(mark & (is_live - UINT64_C(1)) & INT64_MAX);
     }
     unsigned char new_tails[(SBF_MAX_SLOTS + 1) * sizeof(uint64_t)] = {0};
-    struct sbf_tail_writer writer = {new_tails, 0, 0};
+    struct sbf_bit_writer writer = {new_tails, 0, 0};
     for (uint32_t slot = 0; slot < slots; slot++, live >>= 1) {
         uint64_t keep = -(uint64_t)(live & 1);
         uint16_t head = sbf_read_head(heads, slot);
         sbf_write_head(heads, slot, 0);
         sbf_write_head(heads, kept, (uint16_t)(head & keep));
         kept += live & 1;
-        sbf_write_tail(&writer, (old_tails[slot] - elapsed) & keep,
-                       part->tail_bits & (uint32_t)keep);
+        sbf_put_bits(&writer, (old_tails[slot] - elapsed) & keep, part->tail_bits & (uint32_t)keep);
     }
     memcpy(tails, new_tails, part->tail_stride);
     return marks;

@@ -59,7 +59,8 @@ static void exercise(scalebloom *filter, struct input input)
     bool is_table = info.scheme == SCALEBLOOM_SCHEME_TABLE;
     /* A journal is not written back, and a table's reader settles its parts' times. */
     bool may_differ = info.format == SCALEBLOOM_FORMAT_NATIVE &&
-                      (input.data[19] || info.window || (input.data[8] == 2) != is_table);
+                      (input.data[19] || info.window ||
+                       input.data[8] != 1 + is_table + 2 * (info.scheme > SCALEBLOOM_SCHEME_TABLE));
     if (FUZZ_FORMAT != SCALEBLOOM_FORMAT_JSON && !may_differ) {
         void *bytes = malloc(input.size);
         int status = scalebloom_to_bytes(filter, FUZZ_FORMAT, bytes, input.size, &size, NULL);
@@ -139,7 +140,7 @@ static void try_in_envelope(struct input input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     try_input((struct input){data, size});
-    if (size == 0 || FUZZ_FORMAT == SCALEBLOOM_FORMAT_BLOOMJ)
+    if (size == 0 || FUZZ_FORMAT >= SCALEBLOOM_FORMAT_BLOOMJ)
         return 0;
     unsigned char *sealed = memcpy(malloc(size), data, size);
     reseal(sealed, size);

@@ -33,30 +33,39 @@ int run_check(const struct arguments *arguments)
     refuse_together(arguments, OPTION(WITH_NAME), OPTION(NO_NAME));
     const char *path = arguments->operands[0];
     char *const *paths = arguments->operands + 1;
-    feed_prepare(arguments, paths, true);
+    bool quiet = GIVEN(arguments, QUIET), counting = GIVEN(arguments, COUNT),
+         wanted = !GIVEN(arguments, INVERT), named = prints_names(arguments, paths), any = false;
+    feed_prepare(arguments, paths,
+                 FEED_LISTS | FEED_LOOKS_UP | (quiet || counting ? 0U : FEED_PRINTS));
     refuse_shared_input(path, paths);
     scalebloom *filter = store_load(path, arguments);
     store_set_time(filter, path);
     feed_start(filter, path);
 
-    bool quiet = GIVEN(arguments, QUIET), counting = GIVEN(arguments, COUNT),
-         wanted = !GIVEN(arguments, INVERT), named = prints_names(arguments, paths), any = false;
     uint64_t selected = 0; /* in this file */
     for (struct batch *batch = NULL; !(quiet && any) && (batch = feed_next());) {
-        store_set_time(filter, path);
-        size_t hits = scalebloom_has_digests(filter, batch->digests, batch->count, batch->marks);
-        selected += wanted ? hits : batch->count - hits;
+        if (store_info(filter).window) {
+            store_set_time(filter, path);
+            batch->hits =
+                scalebloom_has_digests(filter, batch->digests, batch->count, batch->answers);
+        }
+        selected += wanted ? batch->hits : batch->count - batch->hits + batch->keyless_count;
         any |= selected > 0;
+        char name[PATH_MAX];
+        (void)snprintf(name, sizeof name, "%s", named ? batch->name : "");
+        make_harmless(name);
         if (!quiet && !counting) {
-            output_heading(batch, named ? batch->name : NULL);
-            output_records(batch, 0, batch->count, wanted, named ? batch->name : NULL);
+            output_heading(batch, named ? name : NULL);
+            output_records(batch, 0, batch->count, (struct selection){wanted, !wanted},
+                           named ? name : NULL);
         }
         if (!quiet && counting && batch->ends_file) {
             progress_clear();
-            printf("%s%s%" PRIu64 "\n", named ? batch->name : "", named ? ":" : "", selected);
+            printf("%s%s%" PRIu64 "\n", name, named ? ":" : "", selected);
             selected = 0;
         }
     }
+    feed_stop();
     scalebloom_free(filter);
     return any ? EXIT_SUCCESS : EXIT_NO_MATCH;
 }

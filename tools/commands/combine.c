@@ -1,14 +1,15 @@
-/* union, intersect and convert: filter files into another filter file. None hashes a key, so all
- * take filters that were made with a program's own hasher. */
+/* union, intersect, seal and convert: filter files into another filter file. None hashes a key, so
+ * all take filters that were made with a program's own hasher. */
 #include "commands/commands.h"
+#include "common/buffer.h"
 #include "common/ending.h"
 #include "common/paths.h"
 #include "common/report.h"
 #include "store/claim.h"
+#include "store/making.h"
 #include "store/privacy.h"
 #include "store/store.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* The format of the filter in a file, or 0. */
@@ -17,11 +18,10 @@ static int format_in(const char *path, const struct arguments *arguments)
     scalebloom_options options = store_options(arguments);
     options.flags |= SCALEBLOOM_NO_VERIFY;
     scalebloom *filter = NULL;
-    if (scalebloom_map(&filter, path, &options, NULL) &&
-        scalebloom_load(&filter, path, SCALEBLOOM_FORMAT_AUTO, &options, NULL) &&
-        scalebloom_load(&filter, path, SCALEBLOOM_FORMAT_BLOOMJ, &options, NULL))
-        return 0;
-    int format = (int)store_info(filter).format;
+    int status = scalebloom_map(&filter, path, &options, NULL);
+    for (int format = SCALEBLOOM_FORMAT_NATIVE; status && scalebloom_format_name(format); format++)
+        status = scalebloom_load(&filter, path, format, &options, NULL);
+    int format = status ? 0 : (int)store_info(filter).format;
     scalebloom_free(filter);
     return format;
 }
@@ -55,34 +55,56 @@ static scalebloom *load_input(const char *path, const struct arguments *argument
     ending_check();
     if (progress_due())
         progress_show("reading %s", path);
-    scalebloom *filter = store_load(path, arguments);
+    scalebloom *filter = store_map(path, arguments);
     store_set_time(filter, path);
     return filter;
 }
 
-/* The library names the rate that one merge needs. This finds one for all that are still to come,
- * from `next` on, by making them with no limit. */
-static _Noreturn void refuse_rate(scalebloom *result, scalebloom *next, char *const *path,
-                                  const struct arguments *arguments)
+/* The library does not say which of many filters did not fit the first. */
+static _Noreturn void refuse_union(const scalebloom *const *filters, const scalebloom_error *error,
+                                   const struct arguments *arguments)
 {
-    double enough = 0;
+    if (error->code == SCALEBLOOM_ERATE)
+        die("%s (--max-rate, or create --shards)", error->message);
+    for (size_t i = 1; arguments->operands[i] && error->code != SCALEBLOOM_ENOMEM; i++) {
+        scalebloom *both = NULL;
+        scalebloom_error own;
+        if (scalebloom_union(&both, filters[0], filters[i], 1, &own))
+            die("%s: %s", arguments->operands[i], own.message);
+        scalebloom_free(both);
+    }
+    die("%s", error->message);
+}
+
+static scalebloom *unite(const struct arguments *arguments)
+{
+    size_t count = 0;
+    while (arguments->operands[count])
+        count++;
+    scalebloom **filters = resize_array(NULL, count, sizeof(scalebloom *)), *result = NULL;
+    for (size_t i = 0; i < count; i++)
+        filters[i] = load_input(arguments->operands[i], arguments);
+    const scalebloom *const *inputs = (const scalebloom *const *)filters;
     scalebloom_error error;
-    /* Merging it into itself lifts its own limit, which would otherwise lower the first figure. */
-    if (scalebloom_merge(result, result, 1, &error))
-        die("%s", error.message);
-    for (;;) {
-        enough = fmax(enough, scalebloom_union_rate(result, next));
-        if (scalebloom_merge(result, next, 1, &error))
+    if (scalebloom_union_many(&result, inputs, count, arguments->max_rate, &error))
+        refuse_union(inputs, &error, arguments);
+    while (count--)
+        scalebloom_free(filters[count]);
+    free(filters);
+    return result;
+}
+
+static scalebloom *overlay(const struct arguments *arguments)
+{
+    scalebloom *result = store_load(arguments->operands[0], arguments);
+    for (char *const *path = arguments->operands + 1; *path; path++) {
+        scalebloom *next = load_input(*path, arguments);
+        scalebloom_error error;
+        if (scalebloom_overlay(result, next, &error))
             die("%s: %s", *path, error.message);
         scalebloom_free(next);
-        if (!*++path)
-            break;
-        next = load_input(*path, arguments);
     }
-    /* A hundredth more, so that the figure still passes once it is rounded. */
-    die("the union would pass its rate; allow --max-rate %.3g, or make the parts with create "
-        "--shards",
-        fmin(enough * 1.01, 1));
+    return result;
 }
 
 int run_union(const struct arguments *arguments)
@@ -90,19 +112,7 @@ int run_union(const struct arguments *arguments)
     refuse_together(arguments, OPTION(MAX_RATE), OPTION(OVERLAY));
     char *const *inputs = arguments->operands;
     take_output(arguments->output, inputs, arguments);
-    scalebloom *result = load_input(inputs[0], arguments);
-    for (char *const *path = inputs + 1; *path; path++) {
-        scalebloom *next = load_input(*path, arguments);
-        scalebloom_error error;
-        int status = GIVEN(arguments, OVERLAY)
-                         ? scalebloom_overlay(result, next, &error)
-                         : scalebloom_merge(result, next, arguments->max_rate, &error);
-        if (status == SCALEBLOOM_ERATE)
-            refuse_rate(result, next, path, arguments);
-        scalebloom_free(next);
-        if (status)
-            die("%s: %s", *path, error.message);
-    }
+    scalebloom *result = (GIVEN(arguments, OVERLAY) ? overlay : unite)(arguments);
     double rate = GIVEN(arguments, OVERLAY) ? scalebloom_rate(result) : 0;
     int status = save_output(result, arguments->output, inputs, arguments);
     if (GIVEN(arguments, OVERLAY))
@@ -127,12 +137,34 @@ int run_intersect(const struct arguments *arguments)
     return save_output(result, arguments->output, inputs, arguments);
 }
 
-int run_convert(const struct arguments *arguments)
+int run_seal(const struct arguments *arguments)
 {
-    if (!arguments->to)
-        die("convert needs --to FORMAT");
     char *const inputs[] = {arguments->operands[0], NULL};
     const char *path = arguments->operands[1];
     take_output(path, inputs, arguments);
-    return save_output(store_load(inputs[0], arguments), path, inputs, arguments);
+    return save_output(making_sealed(load_input(inputs[0], arguments), inputs[0], arguments->rate),
+                       path, inputs, arguments);
+}
+
+static void change_window(scalebloom *filter, const char *path, uint64_t seconds)
+{
+    scalebloom_error error;
+    if (!(store_info(filter).flags & SCALEBLOOM_UNIX_TIME))
+        die("%s: it has no window in seconds, and cannot be given one", path);
+    store_set_time(filter, path);
+    if (scalebloom_set_window(filter, seconds, store_info(filter).time, &error))
+        die("%s: %s", path, error.message);
+}
+
+int run_convert(const struct arguments *arguments)
+{
+    if (!arguments->to && !GIVEN(arguments, WINDOW))
+        die("convert needs --to FORMAT or --window DURATION");
+    char *const inputs[] = {arguments->operands[0], NULL};
+    const char *path = arguments->operands[1];
+    take_output(path, inputs, arguments);
+    scalebloom *filter = store_load(inputs[0], arguments);
+    if (GIVEN(arguments, WINDOW))
+        change_window(filter, inputs[0], arguments->settings.window);
+    return save_output(filter, path, inputs, arguments);
 }

@@ -11,6 +11,7 @@ int run_remove(const struct arguments *arguments);
 int run_check(const struct arguments *arguments);
 int run_union(const struct arguments *arguments);
 int run_intersect(const struct arguments *arguments);
+int run_seal(const struct arguments *arguments);
 int run_convert(const struct arguments *arguments);
 int run_info(const struct arguments *arguments);
 int run_estimate(const struct arguments *arguments);

@@ -1,6 +1,7 @@
 /* dedup: each record, the first time only. */
 #include "commands/commands.h"
 #include "commands/history.h"
+#include "common/numbers.h"
 #include "common/paths.h"
 #include "common/report.h"
 #include "input/feed.h"
@@ -34,12 +35,12 @@ static double rate_of(const struct arguments *arguments)
 }
 
 /* With a known seed, whoever writes to a log could find lines that make it drop another. */
-static uint64_t random_seed(uint32_t scheme)
+static uint64_t random_seed(const struct arguments *arguments)
 {
     uint64_t seed = 0;
-    if (scheme != SCALEBLOOM_SCHEME_BLOOMJ && getentropy(&seed, sizeof seed) != 0)
+    if (getentropy(&seed, sizeof seed) != 0)
         die("cannot get a random seed: %s; give one with --seed", strerror(errno));
-    return scheme == SCALEBLOOM_SCHEME_DISTILLATE ? (uint32_t)seed : seed;
+    return seed & making_scheme_info(arguments).max_seed;
 }
 
 static bool suits_a_table(double rate)
@@ -57,12 +58,13 @@ static scalebloom *make_filter(const struct arguments *given)
             "name",
             path, path);
     if (making_lacks_size(given))
-        die("a bloomj filter needs -n, the number of keys that it is to hold");
+        die("a %s filter needs -n, the number of keys that it is to hold",
+            scalebloom_scheme_name((int)making_scheme(given)));
     struct arguments arguments = *given;
     if (!making_scheme(given) && suits_a_table(rate_of(given)))
         arguments.settings.scheme = SCALEBLOOM_SCHEME_TABLE;
     if (!GIVEN(given, SEED))
-        arguments.settings.seed = random_seed(making_scheme(given));
+        arguments.settings.seed = random_seed(&arguments);
     return making_filter(&arguments, first_keys(given), default_rate);
 }
 
@@ -86,7 +88,8 @@ static void check_settings(const scalebloom *filter, const struct arguments *arg
     if (GIVEN(arguments, WINDOW) && !(info.window && (info.flags & SCALEBLOOM_UNIX_TIME)))
         die("%s: it has no window in seconds, and cannot be given one", path);
     if (GIVEN(arguments, WINDOW))
-        refuse_other_number(path, "window in seconds", info.window, given->window, "--window");
+        refuse_other_number(path, "window in seconds", info.window, given->window,
+                            "--window; 'scalebloom convert --window' changes it");
     if (GIVEN(arguments, SCHEME) && given->scheme != info.scheme)
         die("%s: its scheme is %s, not the %s of --scheme", path,
             scalebloom_scheme_name((int)info.scheme), scalebloom_scheme_name((int)given->scheme));
@@ -110,17 +113,17 @@ static void check_rate(const scalebloom *filter, const struct arguments *argumen
             rate);
 }
 
-/* Prints or counts the records that the options select, of those from `first` up to `end`. */
+/* Prints the records that the options select, of those from `first` up to `end`, and gives how many
+ * of them have a new key. */
 static uint64_t select_records(const struct arguments *arguments, const struct batch *batch,
                                size_t first, size_t end)
 {
     bool wanted = !GIVEN(arguments, REPEATED);
-    uint64_t count = 0;
     if (!GIVEN(arguments, COUNT))
-        output_records(batch, first, end, wanted, NULL);
-    else
-        for (size_t i = first; i < end; i++)
-            count += batch->marks[i] == wanted;
+        output_records(batch, first, end, (struct selection){wanted, wanted}, NULL);
+    uint64_t count = 0;
+    for (size_t i = first; i < end && (GIVEN(arguments, COUNT) || GIVEN(arguments, STATS)); i++)
+        count += batch->answers[i];
     return count;
 }
 
@@ -130,7 +133,8 @@ static uint64_t take_at_once(scalebloom *filter, const struct arguments *argumen
                              struct batch *batch)
 {
     size_t done = 0;
-    int status = scalebloom_add_digests(filter, batch->digests, batch->count, batch->marks, &done);
+    int status =
+        scalebloom_add_digests(filter, batch->digests, batch->count, batch->answers, &done);
     uint64_t count = select_records(arguments, batch, 0, done);
     if (status)
         store_refuse_add(filter, batch->name, status);
@@ -150,12 +154,28 @@ static uint64_t take_through_history(const struct arguments *arguments, struct b
     return count;
 }
 
+static uint64_t kept_rows(const struct arguments *arguments, uint64_t new_keys)
+{
+    return new_keys + (arguments->keyless == KEYLESS_KEEP ? feed_tally().keyless : 0);
+}
+
+static void print_stats(const scalebloom *filter, const struct arguments *arguments,
+                        uint64_t new_keys)
+{
+    struct tally tally = feed_tally();
+    report_warning("%" PRIu64 " rows read, %" PRIu64 " kept, %" PRIu64 " repeated, %" PRIu64
+                   " without a key; %s of memory, false-positive rate %.3g",
+                   tally.keyed + tally.keyless, kept_rows(arguments, new_keys),
+                   tally.keyed - new_keys, tally.keyless,
+                   size_text((double)scalebloom_bits(filter) / 8).text, scalebloom_rate(filter));
+}
+
 int run_dedup(const struct arguments *arguments)
 {
     const char *path = arguments->filter;
     if (!path && (GIVEN(arguments, CHECKPOINT) || GIVEN(arguments, FORMAT)))
         die("--%s needs -f FILTER", GIVEN(arguments, FORMAT) ? "format" : "checkpoint");
-    feed_prepare(arguments, arguments->operands, false);
+    feed_prepare(arguments, arguments->operands, GIVEN(arguments, COUNT) ? 0 : FEED_PRINTS);
     if (path && !has_contents(path) && feed_reads(path))
         die("%s: it is both the filter and the lines", path);
     static scalebloom *filter;
@@ -169,17 +189,20 @@ int run_dedup(const struct arguments *arguments)
     if (has_history)
         history_start(filter, arguments, rate_of(arguments));
 
-    uint64_t count = 0;
+    uint64_t new_keys = 0;
     for (struct batch *batch = NULL; (batch = feed_next());) {
         if (!GIVEN(arguments, COUNT))
             output_heading(batch, NULL);
-        count += has_history ? take_through_history(arguments, batch)
-                             : take_at_once(filter, arguments, batch);
+        new_keys += has_history ? take_through_history(arguments, batch)
+                                : take_at_once(filter, arguments, batch);
     }
     if (GIVEN(arguments, COUNT))
-        printf("%" PRIu64 "\n", count);
+        printf("%" PRIu64 "\n", GIVEN(arguments, REPEATED) ? feed_tally().keyed - new_keys
+                                                           : kept_rows(arguments, new_keys));
     output_finish();
     if (has_history)
         history_finish();
+    if (GIVEN(arguments, STATS))
+        print_stats(filter, arguments, new_keys);
     return EXIT_SUCCESS;
 }

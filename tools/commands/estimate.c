@@ -4,7 +4,6 @@
 #include "common/report.h"
 #include "store/making.h"
 
-#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,30 +12,36 @@ int run_estimate(const struct arguments *arguments)
     if (!GIVEN(arguments, KEYS))
         die("estimate needs -n, the number of keys");
     const uint64_t keys = arguments->keys, first = keys < DEFAULT_KEYS ? keys : DEFAULT_KEYS;
+    const double rate = GIVEN(arguments, RATE) ? arguments->rate : DEFAULT_RATE;
     const struct {
         const char *name, *how;
-        uint64_t n;
-        scalebloom_options options;
+        uint32_t scheme; /* or 0 for the fixed kind */
+        bool has_window;
     } kinds[] = {
-        /* A fixed filter is a first stage that is given all of the rate. */
-        {"fixed", "create --fixed", keys, {.tightening = DBL_EPSILON}},
-        {"chain", "create", first, {.scheme = SCALEBLOOM_SCHEME_BLOCKED}},
-        {"table", "create --scheme table", first, {.scheme = SCALEBLOOM_SCHEME_TABLE}},
+        {"fixed", "create --fixed", 0, false},
+        {"chain", "create", SCALEBLOOM_SCHEME_BLOCKED, false},
+        {"table", "create --scheme table", SCALEBLOOM_SCHEME_TABLE, false},
+        {"sealed", "create --sealed", SCALEBLOOM_SCHEME_SEALED, false},
+        {"window", "create --window", SCALEBLOOM_SCHEME_TABLE, true},
     };
     int status = EXIT_TROUBLE;
-    printf("%-5s %11s %11s  %s\n", "kind", "memory", "bits a key", "made by");
+    printf("%-6s %11s %11s  %s\n", "kind", "memory", "bits a key", "made by");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        scalebloom_options options = kinds[i].options;
-        options.size = sizeof options;
+        if (kinds[i].has_window != GIVEN(arguments, WINDOW))
+            continue;
+        scalebloom_options options = arguments->settings;
+        options.scheme = kinds[i].scheme;
+        /* A window also holds keys that have expired and are not yet swept out. */
+        uint64_t bytes = 0,
+                 held = keys + (kinds[i].has_window && keys < UINT64_MAX / 2 ? keys / 5 * 2 : 0);
         scalebloom_error error;
-        uint64_t bytes = 0;
-        if (scalebloom_estimate_bytes(&bytes, keys, kinds[i].n,
-                                      GIVEN(arguments, RATE) ? arguments->rate : DEFAULT_RATE,
-                                      &options, &error)) {
-            printf("%-5s %s\n", kinds[i].name, error.message);
+        if (options.scheme
+                ? scalebloom_estimate_bytes(&bytes, held, first, rate, &options, &error)
+                : scalebloom_estimate_fixed_bytes(&bytes, keys, rate, &options, &error)) {
+            printf("%-6s %s\n", kinds[i].name, error.message);
             continue;
         }
-        printf("%-5s %11s %11.1f  %s\n", kinds[i].name, size_text((double)bytes).text,
+        printf("%-6s %11s %11.1f  %s\n", kinds[i].name, size_text((double)bytes).text,
                8 * (double)bytes / (double)keys, kinds[i].how);
         status = EXIT_SUCCESS;
     }

@@ -49,19 +49,22 @@ static void add_input(scalebloom *filter, const struct arguments *arguments)
         refuse_overfull(filter, arguments);
 }
 
-/* Keeps the digests until their number is known, which a table counts without the repeats. */
+/* Keeps the digests until their number is known, which a table counts without the repeats. It takes
+ * them as keys, since some schemes' digests are mostly zeros. */
 static scalebloom *make_to_fit(const struct arguments *arguments)
 {
     const char *path = arguments->operands[0];
     scalebloom_options options = store_options(arguments);
     options.scheme = SCALEBLOOM_SCHEME_TABLE;
+    options.hasher = NULL;
     scalebloom *distinct = NULL;
     scalebloom_error error;
     if (scalebloom_create(&distinct, 1, 1e-9, &options, &error))
         die("%s", error.message);
     struct buffer digests = {0};
     for (const struct batch *batch = NULL; (batch = feed_next());) {
-        int status = scalebloom_add_digests(distinct, batch->digests, batch->count, NULL, NULL);
+        int status = scalebloom_add_array(distinct, batch->digests, sizeof *batch->digests,
+                                          batch->count, NULL, NULL);
         if (status)
             store_refuse_add(distinct, path, status);
         if (batch->count)
@@ -86,6 +89,9 @@ static void check_create_options(const struct arguments *arguments)
                     OPTION(KEYS) | OPTION(RATE) | OPTION(FIXED) | growing | OPTION(SHARDS));
     refuse_together(arguments, OPTION(REMOVABLE) | OPTION(WINDOW), shape | OPTION(FIXED) | growing);
     refuse_together(arguments, OPTION(REMOVABLE), OPTION(WINDOW));
+    refuse_together(arguments, OPTION(SEALED),
+                    shape | growing | OPTION(FIXED) | OPTION(REMOVABLE) | OPTION(WINDOW) |
+                        OPTION(SHARDS) | OPTION(SCHEME));
     if (GIVEN(arguments, BITS) != GIVEN(arguments, HASHES))
         die("--bits and --hashes go together");
     if (making_lacks_size(arguments) && GIVEN(arguments, SHARDS))
@@ -99,7 +105,7 @@ int run_create(const struct arguments *arguments)
     bool has_input = arguments->operands[1] || !isatty(STDIN_FILENO);
     if (!has_input && making_lacks_size(arguments))
         die("a fixed filter needs -n, or keys to size it for");
-    feed_prepare(arguments, arguments->operands + 1, true);
+    feed_prepare(arguments, arguments->operands + 1, FEED_LISTS);
     if (feed_reads(path))
         die("%s: it is both the filter and the keys; name the filter first, then the keys", path);
     if (claim_output(path, arguments) && !GIVEN(arguments, FORCE))
@@ -110,11 +116,15 @@ int run_create(const struct arguments *arguments)
         making_filter(arguments, making_lacks_size(arguments) ? 1 : DEFAULT_KEYS, DEFAULT_RATE);
     feed_start(filter, path);
     if (making_lacks_size(arguments)) {
+        scalebloom *fitted = make_to_fit(arguments);
         scalebloom_free(filter);
-        filter = make_to_fit(arguments);
+        filter = fitted;
     } else if (has_input) {
         add_input(filter, arguments);
     }
+    if (GIVEN(arguments, SEALED))
+        filter =
+            making_sealed(filter, path, GIVEN(arguments, RATE) ? arguments->rate : DEFAULT_RATE);
     store_set_time(filter, path);
     store_save(filter, path, arguments->format);
     scalebloom_free(filter);
@@ -129,7 +139,7 @@ static scalebloom *refuse_missing(const struct arguments *arguments)
 static scalebloom *start_changing(const struct arguments *arguments)
 {
     const char *path = arguments->operands[0];
-    feed_prepare(arguments, arguments->operands + 1, true);
+    feed_prepare(arguments, arguments->operands + 1, FEED_LISTS);
     if (feed_reads(path))
         die("%s: it is a filter, not lines; name it first, then the keys", path);
     scalebloom *filter = claim_filter(path, arguments, refuse_missing);
@@ -154,16 +164,17 @@ int run_remove(const struct arguments *arguments)
     uint64_t absent = 0;
     for (const struct batch *batch = NULL; (batch = feed_next());) {
         int status =
-            scalebloom_remove_digests(filter, batch->digests, batch->count, batch->marks, NULL);
+            scalebloom_remove_digests(filter, batch->digests, batch->count, batch->answers, NULL);
         if (status)
             die("%s: %s", path, scalebloom_strerror(status));
         for (size_t i = 0; i < batch->count; i++)
-            absent += !batch->marks[i];
+            absent += !batch->answers[i];
     }
+    /* The file is as it was until the sync. */
+    if (absent && !GIVEN(arguments, FORCE))
+        die("%s: %" PRIu64 " of the keys %s not in it, and removing such keys erases others; "
+            "nothing was removed, and --force goes on",
+            path, absent, absent == 1 ? "is" : "are");
     claim_sync();
-    if (absent)
-        report_warning("%s: %" PRIu64 " of the keys %s not in it; removing keys that were never "
-                       "added can erase others",
-                       path, absent, absent == 1 ? "was" : "were");
     return EXIT_SUCCESS;
 }

@@ -99,6 +99,7 @@ void history_start(scalebloom *given, const struct arguments *arguments, double 
         return;
     /* With these options the new records are not printed, so there is nothing to wait for. */
     waits_for_reader = !GIVEN(arguments, COUNT) && !GIVEN(arguments, REPEATED);
+    output_start_own_line(GIVEN(arguments, ZERO) ? '\0' : '\n');
     ending_heed_ignored_signals();
     ending_add_task(sync_file);
     ending_add_task(keep_delivered);
@@ -131,17 +132,20 @@ static size_t mark_new(struct batch *batch, size_t first)
 {
     uint64_t most = room(), end = waits_for_reader ? output_accepted() : 0;
     scalebloom_has_digests(filter, batch->digests + first, batch->count - first,
-                           batch->marks + first);
+                           batch->answers + first);
+    size_t keyless = waits_for_reader ? batch_keyless_from(batch, first) : batch->keyless_count;
     for (size_t i = first; i < batch->count; i++) {
-        if (batch->marks[i]) {
-            batch->marks[i] = false;
+        for (; keyless < batch->keyless_count && batch->keyless[keyless].before == i; keyless++)
+            end += batch->keyless[keyless].record.size;
+        if (batch->answers[i]) {
+            batch->answers[i] = false;
             continue;
         }
         if (pending.count >= most)
             return i;
         uint64_t size = waits_for_reader ? batch->records[i].size : 0;
-        batch->marks[i] = pending_push(&pending, batch->digests[i], end + size);
-        end += batch->marks[i] * size;
+        batch->answers[i] = pending_push(&pending, batch->digests[i], end + size);
+        end += batch->answers[i] * size;
     }
     return batch->count;
 }

@@ -31,6 +31,13 @@ static void print_stages(const scalebloom *filter)
     }
 }
 
+static const char *kind_of(const scalebloom_info *info)
+{
+    scalebloom_scheme_info scheme = {.size = sizeof scheme};
+    scalebloom_get_scheme_info((int)info->scheme, &scheme);
+    return info->growing || info->scheme == SCALEBLOOM_SCHEME_SEALED ? scheme.kind : "fixed";
+}
+
 static void print_window(const scalebloom_info *info)
 {
     if (info->flags & SCALEBLOOM_UNIX_TIME)
@@ -46,9 +53,9 @@ static void print_text(const scalebloom *filter)
     printf("format      %s\n", scalebloom_format_name((int)info.format));
     if (info.journal_bytes)
         printf("journal     %s\n", size_text((double)info.journal_bytes).text);
-    printf("scheme      %s, %s%s\n", scalebloom_scheme_name((int)info.scheme),
-           info.growing ? "growing" : "fixed",
+    printf("kind        %s%s\n", kind_of(&info),
            info.flags & SCALEBLOOM_REMOVABLE ? ", removable" : "");
+    printf("scheme      %s\n", scalebloom_scheme_name((int)info.scheme));
     if (info.window)
         print_window(&info);
     printf("hash        %s, %" PRIu32 " bits, seed %" PRIu64 "\n", info.hash_name, info.hash_bits,
@@ -60,7 +67,7 @@ static void print_text(const scalebloom *filter)
         printf("growth      %.15g\ntightening  %.15g\n", scalebloom_growth(filter),
                scalebloom_tightening(filter));
     printf("shards      %" PRIu32 "\n", info.shards);
-    bool is_table = info.scheme == SCALEBLOOM_SCHEME_TABLE, sharded = info.shards > 1 && !is_table;
+    bool has_stages = stage_of(filter, 0).hashes, sharded = info.shards > 1 && has_stages;
     printf("keys        %" PRIu64 "%s %" PRIu64 "%s\n", scalebloom_count(filter),
            sharded ? ", with room for" : " of", scalebloom_capacity(filter),
            sharded ? " from each shard" : "");
@@ -68,7 +75,7 @@ static void print_text(const scalebloom *filter)
            size_text((double)scalebloom_bits(filter) / 8).text,
            scalebloom_bits_per_key(filter) / (sharded ? info.shards : 1));
     printf("rate        %.3g\n", scalebloom_rate(filter));
-    if (!is_table)
+    if (has_stages)
         print_stages(filter);
 }
 
@@ -106,8 +113,8 @@ static void print_json(const scalebloom *filter)
     scalebloom_info info = store_info(filter);
     /* The seed is a string, since most readers of JSON would round 64 bits. */
     json_t *root = json_pack(
-        "{ss ss sb ss sI so sI so so so sI sI sI sI sf sf sb so so sb sI so}", "format",
-        scalebloom_format_name((int)info.format), "scheme",
+        "{ss ss ss sb ss sI so sI so so so sI sI sI sI sf sf sb so so sb sI so}", "format",
+        scalebloom_format_name((int)info.format), "kind", kind_of(&info), "scheme",
         scalebloom_scheme_name((int)info.scheme), "growing", (int)info.growing, "hash",
         info.hash_name, "hash_bits", whole(info.hash_bits), "seed",
         json_sprintf("%" PRIu64, scalebloom_seed(filter)), "n", whole(info.n), "epsilon",
@@ -131,7 +138,7 @@ static void print_json(const scalebloom *filter)
 static void print_json(const scalebloom *filter)
 {
     (void)filter;
-    need_interop("--json");
+    refuse_unbuilt("--json", "--disable-interop");
 }
 #endif
 

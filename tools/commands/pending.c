@@ -12,7 +12,8 @@ static void make_room(struct pending *pending)
 
 bool pending_push(struct pending *pending, scalebloom_digest digest, uint64_t end)
 {
-    uint64_t *newest = &pending->newest[digest.low % PENDING_CHAINS];
+    /* Some schemes' digests have nothing in their lowest bits. */
+    uint64_t *newest = &pending->newest[(digest.low ^ digest.low >> 32) % PENDING_CHAINS];
     for (uint64_t serial = *newest; serial > pending->left;) {
         size_t index = (size_t)(serial - pending->left - 1);
         if (pending->digests[index].low == digest.low &&

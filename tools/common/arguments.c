@@ -19,14 +19,17 @@ static const struct option_row {
     [OPT_WINDOW] = {0, "window", "DURATION", "forget keys after this long: 90s, 15m, 24h, 7d"},
     [OPT_REMOVABLE] = {0, "removable", NULL, "a table from which keys can be removed"},
     [OPT_FIXED] = {0, "fixed", NULL, "never grow; size it for -n, or for the keys given"},
+    [OPT_SEALED] = {0, "sealed", NULL, "the smallest kind, to which nothing can be added"},
     [OPT_BITS] = {0, "bits", "M", "a fixed filter of exactly M bits"},
     [OPT_HASHES] = {0, "hashes", "K", "of which each key sets K"},
     [OPT_GROWTH] = {0, "growth", "G", "each stage's capacity over the last one's (2)"},
     [OPT_TIGHTENING] = {0, "tightening", "T", "each stage's rate over the last one's (0.85)"},
     [OPT_SEED] = {0, "seed", "S", "the hash's seed"},
     [OPT_SHARDS] = {0, "shards", "W", "size it so that W such filters unite within RATE"},
-    [OPT_SCHEME] = {0, "scheme", "NAME", "blocked, table, classic, distillate or bloomj"},
+    [OPT_SCHEME] = {0, "scheme", "NAME", "blocked, table, classic, or another program's"},
     [OPT_OVERFILL] = {0, "overfill", NULL, "let a fixed filter pass its size and its rate"},
+    [OPT_DISTINCT] = {0, "distinct", NULL, "no key repeats, so a chain need not look first"},
+    [OPT_STATS] = {0, "stats", NULL, "at the end, print the counts, memory and rate"},
     [OPT_REPEATED] = {0, "repeated", NULL, "select the lines that would be dropped"},
     [OPT_INVERT] = {'v', "invert-match", NULL, "select the lines that are certainly not held"},
     [OPT_COUNT] = {'c', "count", NULL, "print only the number of selected lines"},
@@ -39,12 +42,17 @@ static const struct option_row {
     [OPT_OVERLAY] = {0, "overlay", NULL, "OR the stages as distillate does; keeps no rate"},
     [OPT_JSON] = {0, "json", NULL, "print it as JSON"},
     [OPT_TO] = {0, "to", "FORMAT", "the format to write"},
-    [OPT_FORMAT] = {0, "format", "FORMAT", "FILTER's format: native, json, dstl or bloomj"},
-    [OPT_FORCE] = {0, "force", NULL, "write even if that destroys a file"},
+    [OPT_FORMAT] = {0, "format", "FORMAT", "FILTER's format: native, json, parquet, spark..."},
+    [OPT_FORCE] = {0, "force", NULL, "go on even if that destroys a file or its keys"},
     [OPT_NO_WAIT] = {0, "no-wait", NULL, "fail if another command has the file"},
     [OPT_MAX_BYTES] = {0, "max-bytes", "SIZE", "the most memory for a filter: 512M, 2G"},
     [OPT_KEY] = {'k', "key", "FIELDS", "the key is these fields: 2, 1,3-5, or column names"},
     [OPT_DELIMITER] = {'d', "delimiter", "CHAR", "what separates fields (a tab; a comma in CSV)"},
+    [OPT_THREADS] = {0, "threads", "N", "read on this many threads (one for each core)"},
+    [OPT_WORDS] = {'w', "words", NULL, "runs of blanks separate fields, as in awk"},
+    [OPT_KEY_TYPE] = {0, "key-type", "TYPE", "text, or int32 or int64 for decimal integers"},
+    [OPT_KEYLESS] = {0, "keyless", "RULE", "for a row whose key is empty: keep, drop or fail"},
+    [OPT_LENIENT] = {0, "lenient", NULL, "take a record that is bad for a row with no key"},
     [OPT_CSV] = {0, "csv", NULL, "the input is CSV, whose fields may be quoted"},
     [OPT_HEADER] = {0, "header", NULL, "each file's first row is a header, and has no key"},
     [OPT_SKIP] = {0, "skip", "LINES", "leave out each file's first lines, such as a title"},
@@ -80,13 +88,9 @@ static bool takes(const struct command *command, int id)
     return (command->options | OPTION(HELP) | OPTION(VERSION)) >> id & 1;
 }
 
-void need_interop(const char *feature)
+void refuse_unbuilt(const char *feature, const char *configure_switch)
 {
-#ifdef SBF_INTEROP
-    (void)feature;
-#else
-    die("%s is not in this build (--disable-interop)", feature);
-#endif
+    die("%s is not in this build (%s)", feature, configure_switch);
 }
 
 void print_version(void)
@@ -111,7 +115,7 @@ static void print_help(const struct command *command)
 
 static int parse_name(const char *option, const char *text, const char *(*name_of)(int))
 {
-    char known[80] = "";
+    char known[160] = "";
     for (int id = 1; name_of(id); id++) {
         if (strcmp(text, name_of(id)) == 0)
             return id;
@@ -119,6 +123,16 @@ static int parse_name(const char *option, const char *text, const char *(*name_o
                        id > 1 ? ", " : "", name_of(id));
     }
     die("%s: '%s' is not one of %s", option, text, known);
+}
+
+static const char *key_type_name(int id)
+{
+    return (const char *[]){"text", "int32", "int64", NULL}[id - 1];
+}
+
+static const char *keyless_rule_name(int id)
+{
+    return (const char *[]){"keep", "drop", "fail", NULL}[id - 1];
 }
 
 static char parse_delimiter(const char *option, const char *text)
@@ -191,31 +205,38 @@ static void take_value(struct arguments *arguments, int id, const char *text)
     case OPT_DELIMITER:
         arguments->delimiter = parse_delimiter(option, text);
         break;
+    case OPT_THREADS:
+        arguments->threads = (size_t)parse_count(option, text, 1, MAX_THREADS);
+        break;
+    case OPT_KEY_TYPE:
+        arguments->key_width = 4 * (size_t)(parse_name(option, text, key_type_name) - 1);
+        break;
+    case OPT_KEYLESS:
+        arguments->keyless = (enum keyless_rule)(parse_name(option, text, keyless_rule_name) - 1);
+        break;
     case OPT_KEY:
-    case OPT_JSON_KEY:
         /* If only the last counted, rows that differ in the first would be dropped. */
-        if (arguments->given >> id & 1)
-            die("%s is given twice; %s", option,
-                id == OPT_KEY ? "list the fields with commas" : "the key is one member");
-        *(id == OPT_KEY ? &arguments->key : &arguments->json_key) = text;
+        if (arguments->key)
+            die("%s is given twice; list the fields with commas", option);
+        arguments->key = text;
+        break;
+    case OPT_JSON_KEY:
+        if (arguments->json_key_count == MAX_JSON_KEYS)
+            die("%s is given more than the limit of %d times", option, MAX_JSON_KEYS);
+        arguments->json_keys[arguments->json_key_count++] = text;
         break;
     default:
         *(id == OPT_FILTER ? &arguments->filter : &arguments->output) = text;
     }
 }
 
-static void refuse_ambiguous(const struct command *command, const char *word)
+/* getopt_long would take `--json FILE` for `--json-key FILE`. */
+static void refuse_shortened(const struct command *command, const char *word, int id)
 {
     size_t length = strcspn(word, "=");
-    const char *first = NULL;
-    for (int id = 0; id < OPTION_COUNT && length > 2; id++) {
-        if (!takes(command, id) || strncmp(rows[id].name, word + 2, length - 2) != 0)
-            continue;
-        if (first)
-            die("%.*s is ambiguous; it could be --%s or --%s", (int)length, word, first,
-                rows[id].name);
-        first = rows[id].name;
-    }
+    if (length - 2 < strlen(rows[id].name))
+        die("%s has no option %.*s; write --%s in full if that is meant", command->name,
+            (int)length, word, rows[id].name);
 }
 
 static _Noreturn void refuse_option(const struct command *command, int value, const char *word)
@@ -225,8 +246,6 @@ static _Noreturn void refuse_option(const struct command *command, int value, co
         die("--%s needs a value", rows[id].name);
     if (id < OPTION_COUNT && takes(command, id))
         die("--%s takes no value", rows[id].name);
-    if (!optopt)
-        refuse_ambiguous(command, word);
     char letter[] = {'-', (char)optopt, '\0'};
     die("%s has no option %s; try 'scalebloom %s --help'", command->name, optopt ? letter : word,
         command->name);
@@ -248,10 +267,13 @@ struct arguments parse_arguments(const struct command *command, int argc, char *
     }
 
     struct arguments arguments = {.settings = SCALEBLOOM_OPTIONS_INIT};
-    for (int value = 0; (value = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+    for (int value = 0, index = -1; (value = getopt_long(argc, argv, letters, longs, &index)) != -1;
+         index = -1) {
         int id = id_of(value);
         if (id == OPTION_COUNT)
             refuse_option(command, value, argv[optind - 1]);
+        if (index >= 0)
+            refuse_shortened(command, argv[optind - 1 - (optarg == argv[optind - 1])], id);
         if (rows[id].value)
             take_value(&arguments, id, optarg);
         arguments.given |= UINT64_C(1) << id;

@@ -12,6 +12,7 @@ enum option_id {
     OPT_WINDOW,
     OPT_REMOVABLE,
     OPT_FIXED,
+    OPT_SEALED,
     OPT_BITS,
     OPT_HASHES,
     OPT_GROWTH,
@@ -20,7 +21,9 @@ enum option_id {
     OPT_SHARDS,
     OPT_SCHEME,
     OPT_OVERFILL,
+    OPT_DISTINCT,
     OPT_REPEATED,
+    OPT_STATS,
     OPT_INVERT,
     OPT_COUNT,
     OPT_QUIET,
@@ -36,12 +39,17 @@ enum option_id {
     OPT_FORCE,
     OPT_NO_WAIT,
     OPT_MAX_BYTES,
+    OPT_THREADS,
     OPT_KEY,
     OPT_DELIMITER,
+    OPT_WORDS,
     OPT_CSV,
     OPT_HEADER,
     OPT_SKIP,
     OPT_JSON_KEY,
+    OPT_KEY_TYPE,
+    OPT_KEYLESS,
+    OPT_LENIENT,
     OPT_IGNORE_CASE,
     OPT_TRIM,
     OPT_ZERO,
@@ -52,6 +60,17 @@ enum option_id {
 _Static_assert(OPTION_COUNT <= 64, "a set of options is one 64-bit word");
 #define OPTION(name) (UINT64_C(1) << OPT_##name)
 
+enum {
+    MAX_JSON_KEYS = 64,
+    MAX_THREADS = 32
+};
+
+enum keyless_rule {
+    KEYLESS_KEEP,
+    KEYLESS_DROP,
+    KEYLESS_FAIL
+};
+
 struct arguments {
     uint64_t given; /* OPTION() bits */
     uint64_t keys, bits, skip;
@@ -59,12 +78,21 @@ struct arguments {
     double rate, max_rate, checkpoint;
     scalebloom_options settings; /* those that are numbers */
     int format, to;
-    const char *filter, *output, *key, *json_key;
+    const char *filter, *output, *key, *json_keys[MAX_JSON_KEYS];
+    size_t json_key_count, threads;
+    size_t key_width; /* in bytes, if keys are integers */
+    enum keyless_rule keyless;
     char delimiter;
     char **operands; /* ends with NULL */
 };
 
 #define GIVEN(arguments, name) (((arguments)->given & OPTION(name)) != 0)
+
+/* Whether a record that cannot be parsed is let through, as a row with no key. */
+static inline bool is_lenient(const struct arguments *arguments)
+{
+    return GIVEN(arguments, LENIENT) && arguments->keyless != KEYLESS_FAIL;
+}
 
 struct command {
     const char *name, *summary;
@@ -81,8 +109,8 @@ struct arguments parse_arguments(const struct command *command, int argc, char *
 /* Ends the program if one of `these` options was given together with one of `those`. */
 void refuse_together(const struct arguments *arguments, uint64_t these, uint64_t those);
 
-/* Ends the program if the build left out the libraries that `feature` needs. */
-void need_interop(const char *feature);
+/* Ends the program, for a feature that this switch of ./configure left out. */
+_Noreturn void refuse_unbuilt(const char *feature, const char *configure_switch);
 
 void print_version(void);
 

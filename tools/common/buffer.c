@@ -9,9 +9,18 @@ enum {
     KEPT_BYTES = 4 << 20
 };
 
+static _Thread_local void (*on_no_memory)(void);
+
+void buffer_on_no_memory(void (*give_up)(void))
+{
+    on_no_memory = give_up;
+}
+
 void *resize_array(void *array, size_t count, size_t width)
 {
     void *resized = reallocarray(array, count, width);
+    if (!resized && on_no_memory)
+        on_no_memory();
     if (!resized)
         die("out of memory");
     return resized;

@@ -10,6 +10,9 @@ struct buffer {
     size_t size, capacity;
 };
 
+/* Has this thread call `give_up`, which does not return, instead. */
+void buffer_on_no_memory(void (*give_up)(void));
+
 /* As realloc, for an array. */
 void *resize_array(void *array, size_t count, size_t width);
 

@@ -8,7 +8,7 @@
 enum {
     TICK_MICROSECONDS = 100000,
     SHELL_SIGNAL_BASE = 128,
-    MAX_TASKS = 4
+    MAX_TASKS = 6
 };
 
 static volatile sig_atomic_t deferrals, noted;

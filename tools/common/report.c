@@ -2,9 +2,9 @@
 
 #include "common/ending.h"
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,22 +15,32 @@ static const double progress_delay = 1, progress_interval = 0.25;
 
 static bool progress_on_screen;
 
-static _Thread_local struct catcher {
-    jmp_buf place;
-    char *message;
-} * catcher;
+/* The length of the character that starts here if it would drive a terminal, or turn the text
+ * around it, else 0. */
+static size_t control_at(const unsigned char *c)
+{
+    if (c[0] == 0xc2)
+        return c[1] >= 0x80 && c[1] <= 0x9f ? 2 : 0;
+    if (c[0] == 0xd8)
+        return c[1] == 0x9c ? 2 : 0;
+    if (c[0] == 0xe2 && c[1] == 0x80)
+        return c[2] == 0x8e || c[2] == 0x8f || (c[2] >= 0xa8 && c[2] <= 0xae) ? 3 : 0;
+    if (c[0] == 0xe2 && c[1] == 0x81)
+        return c[2] >= 0xa6 && c[2] <= 0xa9 ? 3 : 0;
+    return *c < ' ' || *c == 0x7f;
+}
+
+void make_harmless(char *text)
+{
+    for (; *text; text++)
+        memset(text, '?', control_at((const unsigned char *)text));
+}
 
 static void print(const char *ending, size_t width, const char *text, va_list arguments)
 {
     char line[MESSAGE_SIZE];
     (void)vsnprintf(line, width ? width : sizeof line, text, arguments);
-    for (unsigned char *c = (unsigned char *)line; *c; c++) {
-        /* 0xc2 and one of 0x80 to 0x9f is UTF-8 for a C1 control. */
-        if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f)
-            c[0] = c[1] = '?';
-        if (*c < ' ' || *c == 0x7f)
-            *c = '?';
-    }
+    make_harmless(line);
     progress_clear();
     (void)fprintf(stderr, "scalebloom: %s%s", line, ending);
 }
@@ -39,28 +49,9 @@ void die(const char *text, ...)
 {
     va_list arguments;
     va_start(arguments, text);
-    if (catcher)
-        (void)vsnprintf(catcher->message, MESSAGE_SIZE, text, arguments);
-    else
-        print("\n", 0, text, arguments);
+    print("\n", 0, text, arguments);
     va_end(arguments);
-    if (catcher)
-        longjmp(catcher->place, 1);
     end_with_status(EXIT_TROUBLE);
-}
-
-bool report_catch(void (*work)(void *context), void *context, char message[MESSAGE_SIZE])
-{
-    struct catcher here;
-    here.message = message;
-    catcher = &here;
-    if (setjmp(here.place)) {
-        catcher = NULL;
-        return false;
-    }
-    work(context);
-    catcher = NULL;
-    return true;
 }
 
 void report_warning(const char *text, ...)

@@ -17,9 +17,8 @@ enum {
 _Noreturn void die(const char *text, ...) PRINTF_LIKE;
 void report_warning(const char *text, ...) PRINTF_LIKE;
 
-/* Runs `work`. If that calls die, nothing is printed, and this returns false with the message. So
- * a failure that is met while reading ahead can wait until the records before it are dealt with. */
-bool report_catch(void (*work)(void *context), void *context, char message[MESSAGE_SIZE]);
+/* Puts question marks in place of control characters. */
+void make_harmless(char *text);
 
 /* Shows a line on a terminal until the next one, or progress_clear. Elsewhere it is silent. */
 void progress_show(const char *text, ...) PRINTF_LIKE;

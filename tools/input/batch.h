@@ -1,9 +1,10 @@
-/* Records that have come in together, each with the digest of its key. A record is a line, or a
+/* A chunk of the input, and its records with the digests of their keys. A record is a line, or a
  * row of CSV, which may span lines. */
-#ifndef BATCH_H
-#define BATCH_H
+#ifndef INPUT_BATCH_H
+#define INPUT_BATCH_H
 
 #include "common/buffer.h"
+#include "input/fault.h"
 
 #include <scalebloom.h>
 
@@ -13,19 +14,59 @@ struct record {
     uint32_t start, size;
 };
 
-struct batch {
-    const char *name; /* the file's, for messages */
-    bool ends_file;
-    uint64_t lines_read;
-    double fraction_read; /* or a negative number if the file's size is unknown */
+struct keyless {
+    struct record record;
+    size_t before; /* how many of the batch's records with a key come before it */
+};
 
-    struct buffer heading;  /* a header row, to be printed first */
-    bool has_other_heading; /* the file's differs from the one that was printed */
+enum {
+    /* The bytes after the text that a parser may read. */
+    BATCH_PADDING = 64
+};
+
+struct batch {
+    /* The cutter sets these. */
+    const char *name; /* the file's, for messages */
+    struct layout *layout;
+    bool ends_file, ends_input, owns_layout;
+    double fraction_read;  /* or a negative number if the file's size is unknown */
+    struct buffer heading; /* a header row, to be printed first */
     struct buffer text;
-    size_t count, capacity;
+    size_t begin;            /* of the records in the text */
+    struct buffer tall_rows; /* the `struct record` of each row that spans lines */
+
+    /* The parser sets these. */
+    size_t count, capacity; /* of the records that have a key */
     struct record *records;
     scalebloom_digest *digests;
-    bool *marks; /* room for the filter's answers */
+    bool *answers; /* the filter's */
+    size_t hits;   /* among them, if the feed looks keys up */
+    size_t keyless_count, keyless_capacity;
+    struct keyless *keyless;
+
+    /* Either may set these. */
+    uint64_t lines; /* that were taken; a fault in a line is in the next */
+    enum {
+        BATCH_SOUND,
+        BATCH_BAD_LINE,
+        BATCH_BAD_FILE
+    } state;
+    struct fault fault;
 };
+
+/* Makes it empty, and keeps its memory. */
+void batch_reset(struct batch *batch);
+void batch_grow(struct batch *batch);
+void batch_add_keyless(struct batch *batch, struct record record);
+
+/* The index of the first keyless record that comes after this many with a key. */
+size_t batch_keyless_from(const struct batch *batch, size_t before);
+
+/* The index after the last that goes with the records up to `end`. The batch's last record takes
+ * those that follow it. */
+static inline size_t batch_keyless_until(const struct batch *batch, size_t end)
+{
+    return end == batch->count ? batch->keyless_count : batch_keyless_from(batch, end);
+}
 
 #endif

@@ -1,12 +1,11 @@
 #include "input/columns.h"
 
 #include "common/report.h"
-#include "input/folding.h"
 
-#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum {
     SHOWN_NAME = 60,
@@ -16,7 +15,7 @@ enum {
 static struct choice parse_choice(const char *list, const char *text, size_t size)
 {
     if (strspn(text, "0123456789-") < size)
-        return (struct choice){.name = text, .name_size = size};
+        return (struct choice){.name = {text, size}};
     char *end = NULL;
     struct choice choice = {.first = 1};
     const char *at = text;
@@ -38,20 +37,23 @@ static struct choice parse_choice(const char *list, const char *text, size_t siz
 
 static void find_last(struct columns *columns)
 {
-    columns->last = 0;
-    for (size_t i = 0; i < columns->count; i++)
-        if (columns->choices[i].last > columns->last)
-            columns->last = columns->choices[i].last;
+    columns->last = columns->needed = 0;
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct choice *choice = &columns->choices[i];
+        columns->last = MAX(columns->last, choice->last);
+        columns->needed =
+            MAX(columns->needed, choice->last == SIZE_MAX ? choice->first : choice->last);
+    }
 }
 
 struct columns columns_parse(const char *list)
 {
-    struct columns columns = {.choices =
-                                  resize_array(NULL, strlen(list) + 1, sizeof *columns.choices)};
+    struct columns columns = {
+        .list = list, .choices = resize_array(NULL, strlen(list) + 1, sizeof *columns.choices)};
     for (const char *at = list;; at++) {
         size_t size = strcspn(at, ",");
         columns.choices[columns.count] = parse_choice(list, at, size);
-        columns.has_names |= columns.choices[columns.count++].name != NULL;
+        columns.named += columns.choices[columns.count++].name.data != NULL;
         at += size;
         if (!*at)
             break;
@@ -60,85 +62,115 @@ struct columns columns_parse(const char *list)
     return columns;
 }
 
-/* Whether a column's name is the one asked for, but for its case and the spaces around it. */
-static bool is_near(const struct choice *choice, scalebloom_key name)
+scalebloom_key columns_bare_name(scalebloom_key name)
 {
     const char *start = name.data, *end = start + name.size;
-    while (start < end && *start == ' ')
+    while (start < end && (*start == ' ' || *start == '"'))
         start++;
-    while (start < end && end[-1] == ' ')
+    while (start < end && (end[-1] == ' ' || end[-1] == '"'))
         end--;
-    return (size_t)(end - start) == choice->name_size &&
-           strncasecmp(start, choice->name, choice->name_size) == 0;
+    return (scalebloom_key){start, (size_t)(end - start)};
 }
 
-static _Noreturn void refuse_name(const struct choice *choice, const struct row *header,
-                                  const char *advice)
+bool columns_are_alike(scalebloom_key a, scalebloom_key b)
+{
+    a = columns_bare_name(a);
+    b = columns_bare_name(b);
+    return a.size == b.size && strncasecmp(a.data, b.data, a.size) == 0;
+}
+
+/* Gives the first column after `after` that has the name, or 0. */
+static size_t find_name(scalebloom_key name, const struct row *header, enum fit fit, size_t after)
+{
+    for (size_t i = after; i < header->count; i++) {
+        scalebloom_key field = header->fields[i];
+        if (fit == FIT_EXACT
+                ? field.size == name.size && memcmp(field.data, name.data, name.size) == 0
+                : columns_are_alike(field, name))
+            return i + 1;
+    }
+    return 0;
+}
+
+static enum fit fit_of(scalebloom_key name, const struct row *header)
+{
+    return find_name(name, header, FIT_EXACT, 0)   ? FIT_EXACT
+           : find_name(name, header, FIT_ALIKE, 0) ? FIT_ALIKE
+                                                   : FIT_NONE;
+}
+
+enum fit columns_fit(const struct columns *columns, const struct row *header)
+{
+    enum fit worst = FIT_EXACT;
+    for (size_t i = 0; i < columns->count; i++) {
+        enum fit fit =
+            columns->choices[i].name.data ? fit_of(columns->choices[i].name, header) : worst;
+        worst = MIN(worst, fit);
+    }
+    return worst;
+}
+
+/* A name such as 2024, or one with a comma, is taken for something else. */
+static bool check_unnameable(const struct columns *columns, const struct row *header,
+                             struct fault *fault)
+{
+    for (const char *at = columns->list;; at++) {
+        for (const char *end = at + strcspn(at, ",");; end += 1 + strcspn(end + 1, ",")) {
+            scalebloom_key name = {at, (size_t)(end - at)};
+            size_t found = find_name(name, header, FIT_EXACT, 0);
+            if (found && (memchr(at, ',', name.size) || strspn(at, "0123456789-") >= name.size))
+                return FAIL(fault,
+                            "-k takes '%.*s' for numbers or a list; for the column of that name, "
+                            "pass --header -k %zu",
+                            (int)name.size, at, found);
+            if (!*end)
+                break;
+        }
+        if (!(at = strchr(at, ',')))
+            return true;
+    }
+}
+
+static bool refuse_name(scalebloom_key wanted, const struct row *header, const char *advice,
+                        struct fault *fault)
 {
     char names[SHOWN_NAMES + SHOWN_NAME + 8] = "";
     size_t shown = 0;
     for (size_t size = 0; shown < header->count && size < SHOWN_NAMES; size = strlen(names)) {
         scalebloom_key name = header->fields[shown++];
         (void)snprintf(names + size, sizeof names - size, "%s'%.*s'", size ? ", " : "",
-                       name.size < SHOWN_NAME ? (int)name.size : SHOWN_NAME,
-                       (const char *)name.data);
+                       (int)MIN(name.size, SHOWN_NAME), (const char *)name.data);
     }
-    for (size_t i = 0; i < header->count; i++)
-        if (is_near(choice, header->fields[i]))
-            advice = "; a name's case and spaces count";
-    die("no column is named '%.*s'; the header has %s%s%s", (int)choice->name_size, choice->name,
-        names, shown < header->count ? " and more" : "",
-        !header->is_csv && names[1] == '"' ? "; pass --csv if its fields are quoted" : advice);
+    return FAIL(fault, "no column is named '%.*s'; the header has %s%s%s", (int)wanted.size,
+                (const char *)wanted.data, names, shown < header->count ? " and more" : "", advice);
 }
 
-static size_t find_name(const struct choice *choice, const struct row *header, const char *advice)
-{
-    size_t found = 0;
-    for (size_t i = 0; i < header->count; i++) {
-        scalebloom_key name = header->fields[i];
-        if (name.size != choice->name_size || memcmp(name.data, choice->name, name.size) != 0)
-            continue;
-        if (found)
-            die("columns %zu and %zu are both named '%.*s'; pass a number", found, i + 1,
-                (int)name.size, choice->name);
-        found = i + 1;
-    }
-    if (!found)
-        refuse_name(choice, header, advice);
-    return found;
-}
-
-void columns_find_names(struct columns *columns, const struct row *header, const char *advice)
+bool columns_find(struct columns *columns, const struct row *first_row, const char *advice,
+                  struct fault *fault)
 {
     for (struct choice *choice = columns->choices; choice < columns->choices + columns->count;
-         choice++)
-        if (choice->name)
-            choice->first = choice->last = find_name(choice, header, advice);
-    find_last(columns);
-}
-
-static size_t last_in(const struct choice *choice, const struct row *row, const char *advice)
-{
-    size_t needed = choice->last == SIZE_MAX ? choice->first : choice->last;
-    if (needed > row->count)
-        die("it has no field %zu, only %zu%s", needed, row->count, advice);
-    return choice->last == SIZE_MAX ? row->count : needed;
-}
-
-scalebloom_key columns_key(struct columns *columns, const struct row *row, unsigned folding,
-                           const char *advice)
-{
-    const struct choice *choice = columns->choices;
-    if (columns->count == 1 && last_in(choice, row, advice) == choice->first)
-        return fold(row->fields[choice->first - 1], folding);
-    columns->key.size = 0;
-    for (; choice < columns->choices + columns->count; choice++) {
-        for (size_t i = choice->first, last = last_in(choice, row, advice); i <= last; i++) {
-            scalebloom_key field = fold(row->fields[i - 1], folding);
-            uint32_t length = htole32((uint32_t)field.size);
-            buffer_append(&columns->key, &length, sizeof length);
-            buffer_append(&columns->key, field.data, field.size);
-        }
+         choice++) {
+        if (!choice->name.data)
+            continue;
+        enum fit fit = fit_of(choice->name, first_row);
+        if (fit == FIT_NONE)
+            return check_unnameable(columns, first_row, fault) &&
+                   refuse_name(choice->name, first_row, advice, fault);
+        choice->first = choice->last = find_name(choice->name, first_row, fit, 0);
+        size_t again = find_name(choice->name, first_row, fit, choice->first);
+        if (again)
+            return FAIL(fault, "columns %zu and %zu are both named '%.*s'; pass a number",
+                        choice->first, again, (int)choice->name.size,
+                        (const char *)choice->name.data);
     }
-    return (scalebloom_key){columns->key.bytes, columns->key.size};
+    find_last(columns);
+    return columns->needed <= first_row->count ||
+           (check_unnameable(columns, first_row, fault) &&
+            columns_refuse_short(columns, first_row, advice, fault));
+}
+
+bool columns_refuse_short(const struct columns *columns, const struct row *row, const char *advice,
+                          struct fault *fault)
+{
+    return FAIL(fault, "it has no field %zu, only %zu%s", columns->needed, row->count, advice);
 }

@@ -1,27 +1,12 @@
 #include "input/folding.h"
 
-#include "common/buffer.h"
 #include "common/report.h"
 
-#include <xxhash.h>
-
-static void hash_folded(void *context, const void *key, size_t size, uint64_t seed,
-                        scalebloom_digest *out)
-{
-    (void)context;
-    XXH128_hash_t digest = XXH3_128bits_withSeed(key, size, seed);
-    *out = (scalebloom_digest){digest.low64, digest.high64};
-}
-
-#define HASHER(name)                                          \
-    {                                                         \
-        sizeof(scalebloom_hasher), name, hash_folded, NULL, 0 \
-    }
-
 static const scalebloom_hasher hashers[] = {
-    [FOLD_CASE] = HASHER("xxh3-128 ignore-case"),
-    [FOLD_SPACES] = HASHER("xxh3-128 trim"),
-    [FOLD_CASE | FOLD_SPACES] = HASHER("xxh3-128 ignore-case trim"),
+    [FOLD_CASE] = {.size = sizeof(scalebloom_hasher), .name = "xxh3-128 ignore-case"},
+    [FOLD_SPACES] = {.size = sizeof(scalebloom_hasher), .name = "xxh3-128 trim"},
+    [FOLD_CASE |
+        FOLD_SPACES] = {.size = sizeof(scalebloom_hasher), .name = "xxh3-128 ignore-case trim"},
 };
 
 const scalebloom_hasher *folding_hasher(unsigned folding)
@@ -31,8 +16,10 @@ const scalebloom_hasher *folding_hasher(unsigned folding)
 
 static unsigned if_built(unsigned folding)
 {
+#ifndef WITH_UTF8PROC
     if (folding)
-        need_interop("-i or --trim");
+        refuse_unbuilt("-i or --trim", "--without-utf8proc");
+#endif
     return folding;
 }
 
@@ -49,6 +36,10 @@ unsigned folding_of(const scalebloom *filter, const char *path, const struct arg
     unsigned folding = FOLD_CASE | FOLD_SPACES;
     while (folding && strcmp(hashers[folding].name, info.hash_name) != 0)
         folding--;
+    scalebloom_scheme_info scheme = {.size = sizeof scheme};
+    scalebloom_get_scheme_info((int)info.scheme, &scheme);
+    if (folding ? info.hash_bits != 128 : !scheme.format && strcmp(info.hash_name, "xxh3-128") != 0)
+        die("%s: it needs the hasher \"%s\" of the program that made it", path, info.hash_name);
     unsigned lacking = folding_asked(arguments) & ~folding;
     if (lacking)
         die("%s: it was made without %s, so it would miss its own keys; make it again with that",
@@ -56,7 +47,7 @@ unsigned folding_of(const scalebloom *filter, const char *path, const struct arg
     return if_built(folding);
 }
 
-#ifdef SBF_INTEROP
+#ifdef WITH_UTF8PROC
 #include <utf8proc.h>
 
 enum {
@@ -108,11 +99,11 @@ static size_t fold_ascii(uint8_t *out, const uint8_t *text, size_t size)
     return done;
 }
 
-static scalebloom_key fold_case(scalebloom_key key)
+static bool fold_case(scalebloom_key *folded, struct buffer *room)
 {
-    static struct buffer folded;
+    const scalebloom_key key = *folded;
     const uint8_t *text = key.data;
-    uint8_t *out = (uint8_t *)buffer_room(&folded, MAX_FOLDED * key.size + MAX_UTF8);
+    uint8_t *out = (uint8_t *)buffer_room(room, MAX_FOLDED * key.size + MAX_UTF8);
     size_t size = fold_ascii(out, text, key.size);
     for (size_t at = size; at < key.size;) {
         utf8proc_int32_t character = 0, parts[MAX_FOLDED];
@@ -120,8 +111,9 @@ static scalebloom_key fold_case(scalebloom_key key)
             text[at] < 0x80
                 ? 0
                 : utf8proc_iterate(text + at, (utf8proc_ssize_t)(key.size - at), &character);
-        /* A byte that is not UTF-8 stays as it is. */
-        if (length <= 0) {
+        if (length < 0)
+            return false;
+        if (length == 0) {
             out[size++] = text[at] >= 'A' && text[at] <= 'Z' ? text[at] | 0x20 : text[at];
             at++;
             continue;
@@ -132,19 +124,23 @@ static scalebloom_key fold_case(scalebloom_key key)
             size += (size_t)utf8proc_encode_char(parts[i], out + size);
         at += (size_t)length;
     }
-    return (scalebloom_key){out, size};
+    *folded = (scalebloom_key){out, size};
+    return true;
 }
 
-scalebloom_key fold(scalebloom_key key, unsigned folding)
+bool fold(scalebloom_key *key, unsigned folding, struct buffer *room)
 {
     if (folding & FOLD_SPACES)
-        key = trim(key);
-    return folding & FOLD_CASE ? fold_case(key) : key;
+        *key = trim(*key);
+    return !(folding & FOLD_CASE) || fold_case(key, room);
 }
+
 #else
-scalebloom_key fold(scalebloom_key key, unsigned folding)
+
+bool fold(scalebloom_key *key, unsigned folding, struct buffer *room)
 {
-    if_built(folding);
-    return key;
+    (void)key, (void)room;
+    return !if_built(folding);
 }
+
 #endif

@@ -1,43 +1,34 @@
-/* Which part of a record is its key, as the options choose it. Bad input ends the program. */
-#ifndef KEYS_H
-#define KEYS_H
+/* Which part of a record is its key, as the options and the file's layout choose it. */
+#ifndef INPUT_KEYS_H
+#define INPUT_KEYS_H
 
-#include "common/arguments.h"
-#include "input/columns.h"
+#include "input/layout.h"
 
-enum record_role {
-    ROLE_DATA,
-    ROLE_HEADING,
-    ROLE_BLANK
+enum role {
+    ROLE_KEY,
+    ROLE_KEYLESS,
+    ROLE_BLANK, /* or the header again */
+    /* These two come with a fault. --lenient passes only the first. */
+    ROLE_BAD_RECORD,
+    ROLE_BAD_FILE
 };
 
+/* One thread's. It starts as zeros, but for the first two. */
 struct keys {
-    const struct arguments *arguments;
-    bool skips_empty; /* an empty line is no key */
-    bool has_header, by_columns;
     unsigned folding;
-    struct columns columns;
+    bool skips_empty; /* an empty line is no record */
+    const struct layout *layout;
+    bool may_have_quotes;
     struct row row;
-
-    /* Of the file that is being read. */
-    bool before_first_row, delimiter_is_named;
-    size_t header_fields; /* or 0 */
-    char title_advice[64];
+    struct json_parser *json;
+    struct buffer folded, joined;
+    uint64_t number;
 };
 
-/* Refuses options that contradict each other. */
-struct keys keys_choose(const struct arguments *arguments, bool skips_empty);
+/* Whether a line that is not empty is its own key, so that keys_find can be passed over. */
+bool keys_are_whole_records(const struct keys *keys);
 
-void keys_start_file(struct keys *keys);
-
-/* Whether every record from here on is its own key, so that keys_find can be passed over. */
-static inline bool keys_are_whole_records(const struct keys *keys)
-{
-    return !keys->by_columns && !keys->arguments->json_key && !keys->folding &&
-           !(keys->has_header && keys->before_first_row);
-}
-
-/* Narrows `*key` from a record without its ending, which starts on `line`, to that record's key. */
-enum record_role keys_find(struct keys *keys, scalebloom_key *key, uint64_t line);
+/* Narrows `*key` from a record without its ending to its key, which lasts until the next call. */
+enum role keys_find(struct keys *keys, scalebloom_key *key, struct fault *fault);
 
 #endif

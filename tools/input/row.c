@@ -1,6 +1,6 @@
 #include "input/row.h"
 
-#include "common/report.h"
+#include <stdlib.h>
 
 enum {
     MAX_FIELDS = 1000000
@@ -11,89 +11,186 @@ static const char *find(const char *from, const char *end, char byte)
     return memchr(from, byte, (size_t)(end - from));
 }
 
-bool row_ends_in_quotes(const struct row *row, const char *line, const char *end, bool in_quotes)
+/* A doubled quote is text. */
+static const char *closing_quote(const char *at, const char *end)
 {
-    /* A quote opens only a field's start; elsewhere, as in 5" pipe, it is text. A doubled quote
-     * closes and opens again. */
-    const char *reopens = line;
-    for (const char *quote = line; (quote = find(quote, end, '"')); quote++) {
-        if (in_quotes)
-            reopens = quote + 1;
-        in_quotes = !in_quotes && (quote == reopens || quote[-1] == row->delimiter);
-    }
-    return in_quotes;
+    while ((at = find(at, end, '"')) && at + 1 < end && at[1] == '"')
+        at += 2;
+    return at;
 }
 
-void row_suggest_delimiter(const struct row *row, char delimiter, const char *more)
+/* A quote opens only a field's start, or follows spaces there. Elsewhere, as in 5" pipe, it is
+ * text. */
+static bool opens_field(struct dialect dialect, const char *start, const char *quote)
+{
+    while (quote > start && quote[-1] == ' ' && dialect.delimiter != ' ')
+        quote--;
+    return quote == start || quote[-1] == dialect.delimiter;
+}
+
+const char *row_end(struct dialect dialect, const char *start, struct stretch stretch)
+{
+    start = row_after_marks(start, stretch.end);
+    const char *const first = find(start, stretch.end, '\n'), *newline = first;
+    for (const char *at = start; dialect.is_csv && newline && (at = find(at, newline, '"')); at++) {
+        if (!opens_field(dialect, start, at))
+            continue;
+        at = closing_quote(at + 1, stretch.end);
+        if (!at)
+            return !stretch.is_final ? NULL : stretch.is_lenient ? first : stretch.end - 1;
+        if (at < newline)
+            continue;
+        newline = find(at, stretch.end, '\n');
+        if (newline && stretch.is_lenient && at[1] != dialect.delimiter &&
+            row_size(at + 1, newline))
+            return first;
+    }
+    return newline;
+}
+
+bool row_suggest_delimiter(struct dialect dialect, char delimiter, const char *more,
+                           struct fault *fault)
 {
     if (delimiter == '\t')
-        die("its fields seem to be separated by tabs; pass -d '\\t'%s", more);
-    if (delimiter == ',' && !row->is_csv)
-        die("its fields seem to be separated by commas; pass --csv%s", more);
-    die("its fields seem to be separated by '%c'; pass -d '%c'%s", delimiter, delimiter, more);
+        return FAIL(fault, "its fields seem to be separated by tabs; pass -d '\\t'%s", more);
+    if (delimiter == ',' && !dialect.is_csv)
+        return FAIL(fault, "its fields seem to be separated by commas; pass --csv%s", more);
+    return FAIL(fault, "its fields seem to be separated by '%c'; pass -d '%c'%s", delimiter,
+                delimiter, more);
 }
 
-/* Takes the field whose opening quote is at `at`, and gives where it ends. The reader has seen to
- * it that the quote is closed. */
-static const char *take_quoted(struct row *row, const char *at, const char *end,
-                               scalebloom_key *field)
+static scalebloom_key unquote(struct row *row, const char *at, const char *close)
 {
-    const char *quote = find(++at, end, '"');
-    *field = (scalebloom_key){at, (size_t)(quote - at)};
-    if (quote + 1 < end && quote[1] == '"') {
-        /* The room is for all the rest, so that earlier fields never move. */
-        char *out = buffer_room(&row->unquoted, (size_t)(end - at));
-        size_t before = row->unquoted.size;
-        for (; quote + 1 < end && quote[1] == '"'; quote = find(at = quote + 2, end, '"'))
-            buffer_append(&row->unquoted, at, (size_t)(quote + 1 - at));
-        buffer_append(&row->unquoted, at, (size_t)(quote - at));
-        *field = (scalebloom_key){out, row->unquoted.size - before};
-    }
-    if (++quote == end || *quote == row->delimiter)
-        return quote;
-    if (row->count == 1 && *quote && strchr(",;\t|", *quote))
-        row_suggest_delimiter(row, *quote, "");
-    die("field %zu goes on after its closing quote; a quote inside quotes must be doubled",
-        row->count);
+    /* The room is for all the rest, so that earlier fields never move. */
+    char *out = buffer_room(&row->unquoted, (size_t)(row->end - at));
+    size_t size = 0;
+    for (; at < close; at += 1 + (*at == '"'))
+        out[size++] = *at;
+    row->unquoted.size += size;
+    return (scalebloom_key){out, size};
 }
 
-static void make_room(struct row *row)
+/* These three take the field at `*at`, and leave that at the delimiter or the end. */
+static scalebloom_key take_plain(const struct row *row, char delimiter, const char **at,
+                                 const char *from)
+{
+    const char *start = *at, *stop = find(from, row->end, delimiter);
+    *at = stop ? stop : row->end;
+    return (scalebloom_key){start, (size_t)(*at - start)};
+}
+
+static bool take_csv(struct row *row, struct dialect dialect, const char **at, struct fault *fault)
+{
+    scalebloom_key *field = &row->fields[row->count - 1];
+    const char *open = *at;
+    while (open < row->end && *open == ' ' && dialect.delimiter != ' ')
+        open++;
+    if (open == row->end || *open != '"') {
+        *field = take_plain(row, dialect.delimiter, at, open);
+        return true;
+    }
+    const char *quote = find(open + 1, row->end, '"');
+    bool has_doubled = quote && quote + 1 < row->end && quote[1] == '"';
+    const char *close = has_doubled ? closing_quote(quote, row->end) : quote;
+    if (!close)
+        return FAIL(fault, "it opens a quote that is never closed");
+    /* After spaces the quotes protect delimiters, but stay in the key, as stored filters have it.
+     */
+    if (open > *at &&
+        (close + 1 == row->end || close[1] == dialect.delimiter || !find(open, close, '\n'))) {
+        *field = take_plain(row, dialect.delimiter, at, close);
+        return true;
+    }
+    *field = has_doubled ? unquote(row, open + 1, close)
+                         : (scalebloom_key){open + 1, (size_t)(close - open - 1)};
+    *at = ++close;
+    if (close == row->end || *close == dialect.delimiter)
+        return true;
+    if (row->count == 1 && *close && strchr(",;\t|", *close))
+        return row_suggest_delimiter(dialect, *close, "", fault);
+    return FAIL(fault,
+                "field %zu goes on after its closing quote; a quote inside quotes must be doubled",
+                row->count);
+}
+
+static const char *skip_while_blank(const char *at, const char *end, bool is_blank)
+{
+    while (at < end && (*at == ' ' || *at == '\t') == is_blank)
+        at++;
+    return at;
+}
+
+static scalebloom_key take_word(const struct row *row, const char **at)
+{
+    const char *start = skip_while_blank(*at, row->end, true);
+    const char *stop = skip_while_blank(start, row->end, false);
+    *at = skip_while_blank(stop, row->end, true) == row->end ? row->end : stop;
+    return (scalebloom_key){start, (size_t)(stop - start)};
+}
+
+static bool make_room(struct row *row, struct fault *fault)
 {
     if (row->count >= MAX_FIELDS)
-        die("it has more than the limit of %d fields", MAX_FIELDS);
+        return FAIL(fault, "it has more than the limit of %d fields", MAX_FIELDS);
     row->capacity = row->count < MAX_FIELDS / 3 ? 2 * row->count + 16 : MAX_FIELDS;
     row->fields = resize_array(row->fields, row->capacity, sizeof *row->fields);
+    return true;
 }
 
-void row_split(struct row *row, const char *text, size_t size, size_t wanted)
+bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, size_t wanted,
+               struct fault *fault)
 {
-    const char *end = text + size;
+    const char *at = text.data;
+    row->end = at + text.size;
     row->count = row->unquoted.size = 0;
-    /* All of a CSV row is read, since a stray quote anywhere in it may have swallowed other rows.
-     */
-    for (const char *at = text; at <= end && (row->is_csv || row->count < wanted); at++) {
-        if (row->count == row->capacity)
-            make_room(row);
+    for (; at <= row->end && row->count < wanted; at++) {
+        if (row->count == row->capacity && !make_room(row, fault))
+            return false;
         scalebloom_key *field = &row->fields[row->count++];
-        bool is_quoted = at < end && *at == '"';
-        if (is_quoted && row->is_csv) {
-            at = take_quoted(row, at, end, field);
-            continue;
+        if (dialect.is_csv) {
+            if (!take_csv(row, dialect, &at, fault))
+                return false;
+        } else if (dialect.by_blanks) {
+            *field = take_word(row, &at);
+        } else if (*at == '"' && (dialect.delimiter == ',' || dialect.delimiter == ';')) {
+            /* With other delimiters, such as the spaces of a log, a quote is more likely text. */
+            return FAIL(fault, "field %zu is quoted; pass --csv", row->count);
+        } else {
+            *field = take_plain(row, dialect.delimiter, &at, at);
         }
-        /* With other delimiters, such as the spaces of a log, a quote is more likely just text. */
-        if (is_quoted && (row->delimiter == ',' || row->delimiter == ';'))
-            die("field %zu is quoted; pass --csv", row->count);
-        const char *stop = find(at, end, row->delimiter);
-        stop = stop ? stop : end;
-        *field = (scalebloom_key){at, (size_t)(stop - at)};
-        at = stop;
     }
+    row->rest = at <= row->end ? at : NULL;
+    return true;
 }
 
-bool row_is_blank(const struct row *row, const char *text, size_t size)
+size_t row_width(const struct row *row, struct dialect dialect)
 {
-    for (size_t i = 0; i < size; i++)
-        if (text[i] != row->delimiter && text[i] != ' ' && text[i] != '\t')
+    if (!row->rest)
+        return row->count;
+    const uint64_t each = UINT64_C(0x0101010101010101), low = 0x7f * each;
+    size_t width = row->count + 1;
+    const char *at = row->rest;
+    for (uint64_t word = 0; row->end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        word ^= (unsigned char)dialect.delimiter * each;
+        /* This leaves a 1 in each byte that was zero, and the product sums them. */
+        width += (size_t)((~(((word & low) + low) | word | low) >> 7) * each >> 56);
+    }
+    for (; at < row->end; at++)
+        width += *at == dialect.delimiter;
+    return width;
+}
+
+bool row_is_blank(struct dialect dialect, scalebloom_key text)
+{
+    for (const char *at = text.data, *end = at + text.size; at < end; at++)
+        if (*at != dialect.delimiter && *at != ' ' && *at != '\t')
             return false;
     return true;
+}
+
+void row_free(struct row *row)
+{
+    free(row->fields);
+    free(row->unquoted.bytes);
 }

@@ -1,29 +1,68 @@
-/* A record, cut into fields. Bad input ends the program. */
-#ifndef ROW_H
-#define ROW_H
+/* Where a row ends, and what its fields are. */
+#ifndef INPUT_ROW_H
+#define INPUT_ROW_H
 
 #include "common/buffer.h"
+#include "input/fault.h"
 
 #include <scalebloom.h>
 
-struct row {
+struct dialect {
     char delimiter;
-    bool is_csv; /* fields may be quoted, as in RFC 4180 */
+    bool is_csv;    /* fields may be quoted, as in RFC 4180 */
+    bool by_blanks; /* runs of spaces and tabs separate fields */
+};
+
+struct row {
     size_t count, capacity;
     scalebloom_key *fields;
+    const char *rest, *end; /* what has not been split; `rest` is NULL if all has */
     struct buffer unquoted;
 };
 
-/* Tells whether a line of CSV ends inside quotes, given whether it starts inside them. */
-bool row_ends_in_quotes(const struct row *row, const char *line, const char *end, bool in_quotes);
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Finds the fields, or at least the first `wanted`. They last until the next call. */
-void row_split(struct row *row, const char *text, size_t size, size_t wanted);
+/* Files that were joined with cat keep their byte order marks, at the starts of lines. */
+static inline const char *row_after_marks(const char *start, const char *end)
+{
+    while (end - start >= 3 && memcmp(start, BYTE_ORDER_MARK, 3) == 0)
+        start += 3;
+    return start;
+}
+
+/* The size of a line without its carriage returns. */
+static inline size_t row_size(const char *start, const char *newline)
+{
+    while (newline > start && newline[-1] == '\r')
+        newline--;
+    return (size_t)(newline - start);
+}
+
+/* The text in which a row's end is looked for. */
+struct stretch {
+    const char *end;
+    bool is_final;   /* nothing follows, and it ends with a newline */
+    bool is_lenient; /* a quote that is not closed as it should be spoils only its own line */
+};
+
+/* Gives the newline that ends the row at `start`, or NULL if it has not come yet. */
+const char *row_end(struct dialect dialect, const char *start, struct stretch stretch);
+
+/* Finds at least the first `wanted` fields, which last until the next call. A row of CSV with a
+ * quote in it needs SIZE_MAX, since a stray one may have swallowed other rows. */
+bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, size_t wanted,
+               struct fault *fault);
+
+/* The number of its fields, split or not. */
+size_t row_width(const struct row *row, struct dialect dialect);
 
 /* Spreadsheets save an empty row as a line of delimiters. */
-bool row_is_blank(const struct row *row, const char *text, size_t size);
+bool row_is_blank(struct dialect dialect, scalebloom_key text);
 
-/* Ends the program with advice to pass this delimiter. */
-_Noreturn void row_suggest_delimiter(const struct row *row, char delimiter, const char *more);
+/* Fails with advice to pass this delimiter. */
+bool row_suggest_delimiter(struct dialect dialect, char delimiter, const char *more,
+                           struct fault *fault);
+
+void row_free(struct row *row);
 
 #endif

@@ -1,6 +1,6 @@
 #include "input/sniff.h"
 
-#include "common/report.h"
+#include <string.h>
 
 #define MAGIC(text) text, sizeof(text) - 1
 #define UTF16(name) "UTF-16; convert it with 'iconv -f " name " -t UTF-8'"
@@ -22,14 +22,8 @@ static const struct kind {
     {0, MAGIC("\0?\0?\0?\0?"), UTF16("UTF-16BE")},
     {0, MAGIC("\x89SBF"),
      "a filter, not lines; see --help for where a filter goes, or 'scalebloom union'"},
-    {0, MAGIC("\x1f\x8b\x08"), PACKED("gzip", "zcat")},
     {0, MAGIC("\x1f\x9d"), PACKED("compress", "zcat")},
-    {0, MAGIC("BZh?1AY&SY"), PACKED("bzip2", "bzcat")},
-    {0, MAGIC("BZh?\x17rE8P"), PACKED("bzip2", "bzcat")},
-    {0, MAGIC("\xfd\x37zXZ"), PACKED("xz", "xzcat")},
     {0, MAGIC("\x5d\0\0"), PACKED("lzma", "lzcat")},
-    {0, MAGIC("\x28\xb5\x2f\xfd"), PACKED("zstd", "zstdcat")},
-    {0, MAGIC("?\x2a\x4d\x18"), PACKED("zstd", "zstdcat")},
     {0, MAGIC("\x04\x22\x4d\x18"), PACKED("lz4", "lz4cat")},
     {0, MAGIC("\x02\x21\x4c\x18"), PACKED("lz4", "lz4cat")},
     {0, MAGIC("LZIP\x01"), PACKED("lzip", "'lzip -dc'")},
@@ -45,21 +39,44 @@ static const struct kind {
     {0, MAGIC("SQLite format 3\0"), "an SQLite database; export it with 'sqlite3 -csv'"},
 };
 
-static bool matches(const struct kind *kind, const char *start, size_t size)
+static const struct {
+    const char *magic;
+    size_t size;
+    const struct codec *codec;
+} packings[] = {
+    {MAGIC("\x1f\x8b\x08"), &codec_gzip},     {MAGIC("BZh?1AY&SY"), &codec_bzip2},
+    {MAGIC("BZh?\x17rE8P"), &codec_bzip2},    {MAGIC("\xfd\x37zXZ"), &codec_xz},
+    {MAGIC("\x28\xb5\x2f\xfd"), &codec_zstd}, {MAGIC("?\x2a\x4d\x18"), &codec_zstd},
+};
+
+static bool matches(const char *magic, const char *bytes, size_t size)
 {
-    if (size < kind->offset + kind->size)
-        return false;
-    for (size_t i = 0; i < kind->size; i++) {
-        char byte = start[kind->offset + i];
-        if (kind->magic[i] == '?' ? byte == '\0' : byte != kind->magic[i])
+    for (size_t i = 0; i < size; i++)
+        if (magic[i] == '?' ? bytes[i] == '\0' : bytes[i] != magic[i])
             return false;
-    }
     return true;
 }
 
-void sniff_start(const char *start, size_t size)
+const struct codec *sniff_codec(const char *start, size_t size, bool *is_too_short)
 {
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (matches(&kinds[i], start, size))
-            die("it is %s", kinds[i].what);
+    *is_too_short = false;
+    for (size_t i = 0; i < sizeof packings / sizeof *packings; i++) {
+        if (size >= packings[i].size && matches(packings[i].magic, start, packings[i].size))
+            return packings[i].codec;
+        /* A short line from a slow pipe must not wait. */
+        *is_too_short |= size < packings[i].size && matches(packings[i].magic, start, size) &&
+                         !memchr(start, '\n', size);
+    }
+    return NULL;
+}
+
+bool sniff_text(const char *start, size_t size, struct fault *fault)
+{
+    for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++)
+        if (size >= kind->offset + kind->size &&
+            matches(kind->magic, start + kind->offset, kind->size))
+            return FAIL(fault, "it is %s", kind->what);
+    if (sniff_codec(start, size, &(bool){false}))
+        return FAIL(fault, "it is compressed twice; unpack it once first");
+    return true;
 }

@@ -30,10 +30,12 @@ uint64_t delivery_taken(void)
     if (S_ISFIFO(output_mode()))
         ioctl(STDOUT_FILENO, FIONREAD, &unread);
     if (S_ISSOCK(output_mode())) {
-        /* A socket's queue is thrown away when its reader leaves, and that sets an error. */
+        /* A socket's queue is thrown away when its reader leaves. That sets an error, but a write
+         * that was waiting takes the error with it. */
         static bool was_thrown_away;
         ioctl(STDOUT_FILENO, TIOCOUTQ, &unread);
-        was_thrown_away |= (events_within(0) & POLLERR) != 0;
+        short events = events_within(0);
+        was_thrown_away |= (events & POLLERR) || ((events & POLLHUP) && output_was_cut_short());
         if (was_thrown_away)
             return taken;
     }

@@ -16,14 +16,15 @@
 static const double stall_seconds = 5;
 
 static struct buffer text;
-static uint32_t *picks; /* the indexes of the records in the text, then room for two more lists */
+static struct record *picks; /* the records in the text, then room for as many pieces */
 static size_t picks_capacity;
 static uint64_t accepted;
+static bool was_cut_short;
 static void (*waiting_task)(void);
+static int line_ending = -1; /* which a torn last line still needs, or -1 */
 
 /* What the text is made of. */
 struct contents {
-    const struct batch *batch;
     size_t count, prefix_size;
 };
 
@@ -35,7 +36,7 @@ static void find_boundaries(const struct contents *contents, size_t offset, size
     *before = *after = 0;
     for (size_t i = 0; i < contents->count && *after < offset; i++) {
         *before = *after;
-        *after += contents->prefix_size + contents->batch->records[picks[i]].size;
+        *after += contents->prefix_size + picks[i].size;
     }
     if (*after < offset)
         *after = text.size;
@@ -57,6 +58,7 @@ static void take_back(size_t size)
 static int write_some(size_t *done, size_t end)
 {
     ssize_t written = write(STDOUT_FILENO, text.bytes + *done, end - *done);
+    was_cut_short = written < (ssize_t)(end - *done);
     if (written < 0 && errno == EAGAIN)
         return poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, -1) < 0 && errno != EINTR
                    ? errno
@@ -83,6 +85,30 @@ static int finish_record(size_t *done, size_t end)
     return failure;
 }
 
+static void end_torn_line(void)
+{
+    char last = (char)line_ending;
+    const char ending = last;
+    struct stat status;
+    line_ending = -1;
+    if (!(fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND) || fstat(STDOUT_FILENO, &status) != 0 ||
+        !S_ISREG(status.st_mode) || !status.st_size)
+        return;
+    /* The shell opened it for writing alone. */
+    int file = open("/proc/self/fd/1", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    bool is_torn = pread(file, &last, 1, status.st_size - 1) == 1 && last != ending;
+    close(file);
+    if (is_torn && write(STDOUT_FILENO, &ending, 1) < 0)
+        output_fail(errno);
+}
+
+void output_start_own_line(char ending)
+{
+    line_ending = (unsigned char)ending;
+}
+
 static void write_text(const struct contents *contents)
 {
     static enum {
@@ -93,6 +119,8 @@ static void write_text(const struct contents *contents)
     } kind;
     if (!text.size)
         return;
+    if (line_ending >= 0)
+        end_torn_line();
     if (kind == UNKNOWN)
         kind = isatty(STDOUT_FILENO)                    ? TERMINAL
                : lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 ? NEVER_WAITS
@@ -132,10 +160,6 @@ static size_t put_prefix(const char *prefix)
 
 void output_heading(struct batch *batch, const char *prefix)
 {
-    if (batch->has_other_heading)
-        report_warning(
-            "%s: its header differs from the first file's, which its rows are printed under",
-            batch->name);
     if (!batch->heading.size)
         return;
     put_prefix(prefix);
@@ -144,29 +168,46 @@ void output_heading(struct batch *batch, const char *prefix)
     write_text(&(struct contents){0});
 }
 
-void output_records(const struct batch *batch, size_t first, size_t end, bool wanted,
+/* Picks without a branch, which a mix of answers would defeat. */
+static size_t pick(const struct batch *batch, size_t first, size_t end, bool wanted, size_t count)
+{
+    struct record *const picked = picks;
+    for (size_t i = first; i < end; i++) {
+        picked[count] = batch->records[i];
+        count += batch->answers[i] == wanted;
+    }
+    return count;
+}
+
+void output_records(const struct batch *batch, size_t first, size_t end, struct selection selection,
                     const char *prefix)
 {
-    if (picks_capacity < batch->capacity)
-        picks = resize_array(picks, picks_capacity = batch->capacity, 3 * sizeof *picks);
-    uint32_t *starts = picks + picks_capacity, *ends = starts + picks_capacity;
-    /* The records are picked first, without a branch that a mix of marks would defeat. */
-    struct contents contents = {batch, 0, 0};
-    for (size_t i = first; i < end; i++) {
-        picks[contents.count] = (uint32_t)i;
-        contents.count += batch->marks[i] == wanted;
+    if (picks_capacity <= batch->count + batch->keyless_count) {
+        picks_capacity = batch->capacity + batch->keyless_capacity + 1;
+        picks = resize_array(picks, picks_capacity, 2 * sizeof *picks);
     }
+    struct contents contents = {0, 0};
+    for (size_t i = batch_keyless_from(batch, first), stop = batch_keyless_until(batch, end);
+         selection.keyless && i < stop; first = batch->keyless[i++].before) {
+        contents.count =
+            pick(batch, first, batch->keyless[i].before, selection.answer, contents.count);
+        picks[contents.count++] = batch->keyless[i].record;
+    }
+    contents.count = pick(batch, first, end, selection.answer, contents.count);
     /* Records that lie end to end are copied as one. */
-    size_t pieces = 0;
+    struct piece {
+        uint32_t start, end;
+    } *const pieces = (void *)(picks + picks_capacity);
+    size_t count = 0;
     for (uint32_t i = 0, last_end = UINT32_MAX; i < contents.count; i++) {
-        struct record record = batch->records[picks[i]];
-        starts[pieces] = record.start;
-        pieces += (record.start != last_end) | (prefix != NULL);
-        ends[pieces - 1] = last_end = record.start + record.size;
+        struct record record = picks[i];
+        pieces[count].start = record.start;
+        count += (record.start != last_end) | (prefix != NULL);
+        pieces[count - 1].end = last_end = record.start + record.size;
     }
-    for (size_t i = 0; i < pieces; i++) {
+    for (size_t i = 0; i < count; i++) {
         contents.prefix_size = put_prefix(prefix);
-        buffer_append(&text, batch->text.bytes + starts[i], ends[i] - starts[i]);
+        buffer_append(&text, batch->text.bytes + pieces[i].start, pieces[i].end - pieces[i].start);
     }
     write_text(&contents);
 }
@@ -174,6 +215,11 @@ void output_records(const struct batch *batch, size_t first, size_t end, bool wa
 uint64_t output_accepted(void)
 {
     return accepted;
+}
+
+bool output_was_cut_short(void)
+{
+    return was_cut_short;
 }
 
 void output_while_waiting(void (*task)(void))

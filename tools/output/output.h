@@ -8,10 +8,21 @@
 /* Prints the batch's heading, unless that was done. */
 void output_heading(struct batch *batch, const char *prefix);
 
-/* Prints those of the records from `first` up to `end` whose mark is `wanted`, each after "prefix:"
- * if that is not NULL. Neither a stop signal nor a full disk leaves half a record. */
-void output_records(const struct batch *batch, size_t first, size_t end, bool wanted,
+struct selection {
+    bool answer;  /* of the records with a key that are wanted */
+    bool keyless; /* whether those without are */
+};
+
+/* Prints the selected records from `first` up to `end`, each after "prefix:" if that is not NULL.
+ * Neither a stop signal nor a full disk leaves half a record. */
+void output_records(const struct batch *batch, size_t first, size_t end, struct selection selection,
                     const char *prefix);
+
+/* If the output is appended to a file whose last line lacks this ending, it is given one first. */
+void output_start_own_line(char ending);
+
+/* Whether the last write took less than it was given. */
+bool output_was_cut_short(void);
 
 /* The bytes that the system has accepted so far. */
 uint64_t output_accepted(void);

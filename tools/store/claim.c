@@ -111,6 +111,9 @@ scalebloom *claim_filter(const char *path, const struct arguments *arguments,
         filter = NULL;
         lock = NULL;
     }
+    scalebloom_error error;
+    if (scalebloom_check_growth(filter, &error) == SCALEBLOOM_EREADONLY)
+        die("%s: %s", path, error.message);
     store_set_time(filter, path);
     return filter;
 }

@@ -18,10 +18,12 @@ enum {
 
 scalebloom_options store_options(const struct arguments *arguments)
 {
+    static const scalebloom_hasher of_any_name = {.size = sizeof of_any_name};
     scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
     options.max_bytes = arguments->settings.max_bytes;
-    options.flags =
-        SCALEBLOOM_WITHOUT_HASHER | (GIVEN(arguments, NO_VERIFY) ? SCALEBLOOM_NO_VERIFY : 0U);
+    options.hasher = &of_any_name;
+    options.flags = (GIVEN(arguments, DISTINCT) ? SCALEBLOOM_DISTINCT_KEYS : 0U) |
+                    (GIVEN(arguments, NO_VERIFY) ? SCALEBLOOM_NO_VERIFY : 0U);
     return options;
 }
 
@@ -68,6 +70,18 @@ scalebloom *store_load(const char *path, const struct arguments *arguments)
     return filter;
 }
 
+scalebloom *store_map(const char *path, const struct arguments *arguments)
+{
+    scalebloom_options options = store_options(arguments);
+    scalebloom *filter = NULL;
+    /* A window's time is yet to be set. */
+    if (!is_stream(path) && arguments->format <= SCALEBLOOM_FORMAT_NATIVE &&
+        scalebloom_map(&filter, path, &options, NULL) == 0 && !store_info(filter).window)
+        return filter;
+    scalebloom_free(filter);
+    return store_load(path, arguments);
+}
+
 void store_save(const scalebloom *filter, const char *path, int format)
 {
     scalebloom_error error;
@@ -92,9 +106,13 @@ void store_set_time(scalebloom *filter, const char *path)
         return;
     uint64_t now = (uint64_t)time(NULL);
     /* Time never runs back, so such a filter would forget nothing until the clock had caught up. */
-    if (info.time > now && info.time - now > info.window)
-        die("%s: its time, %s, is more than a window ahead of the clock's, %s", path,
-            time_text(info.time).text, time_text(now).text);
+    if (info.time > now && info.time - now > info.window) {
+        scalebloom_error error;
+        report_warning("%s: the clock has gone back from %s to %s; its keys keep their ages", path,
+                       time_text(info.time).text, time_text(now).text);
+        if (scalebloom_set_window(filter, 0, now, &error))
+            die("%s: %s", path, error.message);
+    }
     scalebloom_set_time(filter, now);
 }
 

@@ -28,13 +28,13 @@ struct line_rate {
 };
 
 /* The chance that a probe passes a line, when visits to lines are Poisson with mean `load`. */
-static struct line_rate line_rate(double load)
+static struct line_rate line_rate(double load, int lane_bits)
 {
     double weight = 1, clear = 1;
     double weights = 1, sum = 0, moment = 0;
     for (int visits = 1; visits <= load || weight > sum * 1e-8; visits++) {
         weight *= load / visits;
-        clear *= 1 - 1.0 / SBF_LANE_BITS;
+        clear *= 1 - 1.0 / lane_bits;
         double two_lanes = (1 - clear) * (1 - clear);
         double four_lanes = two_lanes * two_lanes;
         double term = weight * (four_lanes * four_lanes);
@@ -59,7 +59,7 @@ double sbf_blocked_load(double target, uint32_t lines)
     double load = -SBF_LANE_BITS * sbf_log(fmax(1 - wanted, 1e-4)) - 3;
     for (;;) {
         load = fmin(fmax(load, 1), max_load);
-        struct line_rate rate = line_rate(load);
+        struct line_rate rate = line_rate(load, SBF_LANE_BITS);
         double root = eighth_root(rate.value);
         double step = (wanted - root) * SBF_LANES * rate.value / (root * rate.slope);
         if (load + step >= max_load)
@@ -100,13 +100,16 @@ static double rate(const struct sbf_stage *stage, struct sbf_census census)
     return sbf_power(mean, stage->hashes / SBF_LANES);
 }
 
+double sbf_blocked_line_rate(double load, int lane_bits)
+{
+    return load == 0 ? 0 : load > max_load ? 1 : line_rate(load, lane_bits).value;
+}
+
 static double expected_rate(const struct sbf_stage *stage)
 {
     uint32_t lines = stage->hashes / SBF_LANES;
     double load = lines * (double)stage->count / ((double)stage->bits / LINE_BITS);
-    if (load == 0)
-        return 0;
-    return load > max_load ? 1 : sbf_power(line_rate(load).value, lines);
+    return sbf_power(sbf_blocked_line_rate(load, SBF_LANE_BITS), lines);
 }
 
 const struct sbf_bloom sbf_bloom_blocked = {

@@ -7,4 +7,8 @@
 /* The mean visits a line at which keys of `lines` lines each give the rate `target`. */
 double sbf_blocked_load(double target, uint32_t lines);
 
+/* The chance that a probe passes a line of eight such lanes, which gets `load` visits on average.
+ */
+double sbf_blocked_line_rate(double load, int lane_bits);
+
 #endif

@@ -17,6 +17,9 @@ struct sbf_bloom {
     uint64_t max_bits;        /* of a stage that is made here */
     uint64_t max_stored_bits; /* of one that is read */
     uint32_t bits_multiple, hashes_multiple;
+    uint32_t max_hashes;  /* 0 unless it has a limit of its own */
+    bool has_half_lines;  /* a key's lanes are the eight 32-bit words of half a line */
+    bool has_attachments; /* its files may carry data after the bits */
     const struct sbf_schedule *schedule; /* NULL if its filters do not grow */
 
     struct sbf_shape (*shape)(double keys, double target);
@@ -30,8 +33,7 @@ struct sbf_bloom {
 };
 
 extern const struct sbf_kind sbf_kind_chain;
-extern const struct sbf_bloom sbf_bloom_blocked, sbf_bloom_classic, sbf_bloom_distillate,
-    sbf_bloom_bloomj;
+extern const struct sbf_bloom sbf_bloom_blocked, sbf_bloom_classic;
 
 SBF_INLINE const struct sbf_bloom *sbf_bloom_of(const struct sbf_scheme *scheme)
 {

@@ -39,7 +39,7 @@ uint64_t sbf_textbook_capacity(uint64_t bits, uint32_t hashes)
 
 uint64_t sbf_textbook_count(const struct sbf_stage *stage)
 {
-    double fill = sbf_census_of(stage, stage, NULL).fill;
+    double fill = sbf_fill_of(stage, stage);
     /* A full stage is taken to have half a bit clear, which keeps the estimate finite. */
     double clear = fmax(1 - fill, 0.5 / (double)stage->bits);
     double keys = round(-sbf_log(clear) * (double)stage->bits / stage->hashes);

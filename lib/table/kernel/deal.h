@@ -131,7 +131,7 @@ BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint
     uint64_t tallies[2] = {0, 0};
     for (uint32_t bucket = 0, last = sbf_homes(part.geometry); bucket <= last; bucket++) {
         unsigned char *heads = sbf_heads_at(&part, bucket);
-        struct sbf_tail_writer writer = {sbf_tails_at(&part, bucket), 0, 0};
+        struct sbf_bit_writer writer = {sbf_tails_at(&part, bucket), 0, 0};
         uint64_t tally = 0;
 #pragma GCC unroll 9
         for (uint32_t i = 0; i < SBF_MIN_SLOTS; i++) {
@@ -142,7 +142,7 @@ BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint
             uint64_t code = sbf_join(old.geometry, sbf_read_head(old.heads, slot), tail) << 1;
             uint32_t age = sbf_age_of(old.geometry, tail);
             sbf_write_head(heads, i, sbf_head_of(code));
-            sbf_write_tail(&writer, sbf_tail_of(part.geometry, code, age), part.tail_bits);
+            sbf_put_bits(&writer, sbf_tail_of(part.geometry, code, age), part.tail_bits);
             tally += (uint64_t)is_used << 4 * age;
         }
         tallies[0] += tally & even_fields;

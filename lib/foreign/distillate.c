@@ -1,10 +1,10 @@
-/* distillate's frame, version 5 (doc/interop.md). What it refuses, this refuses, in its order. */
+/* The distillate library: MurmurHash3_x86_128 with 32-bit double hashing, and its frame of
+ * version 5. What it refuses, this refuses, in its order. */
 #include "base/error.h"
 #include "base/fields.h"
-#include "chain/chain.h"
 #include "chain/plan.h"
 #include "chain/scheme/textbook.h"
-#include "format/format.h"
+#include "foreign/foreign.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,63 @@ static bool recognises(const struct sbf_source *source)
 }
 
 #ifdef SBF_INTEROP
+#include <math.h>
+#include <murmurhash.h>
 #include <zlib.h>
+
+static scalebloom_digest murmur(const void *key, size_t size, uint64_t seed)
+{
+    uint32_t words[4];
+    lmmh_x86_128(key, (unsigned)size, (uint32_t)seed, words);
+    return (scalebloom_digest){(uint64_t)words[1] << 32 | words[0],
+                               (uint64_t)words[3] << 32 | words[2]};
+}
+
+static const struct sbf_builtin_hash hash = {"murmur3-x86-128", 128, murmur, INT32_MAX, UINT32_MAX};
+
+struct cursor {
+    uint32_t start, step, index;
+};
+
+SBF_INLINE struct cursor cursor_start(scalebloom_digest digest, uint64_t bits)
+{
+    (void)bits;
+    return (struct cursor){(uint32_t)digest.low, (uint32_t)(digest.low >> 32), 0};
+}
+
+SBF_INLINE uint64_t cursor_next(struct cursor *cursor, uint64_t bits)
+{
+    uint32_t i = cursor->index++;
+    uint32_t word = cursor->start + i * cursor->step + i * i;
+    return word * bits >> 32;
+}
+
+#include "chain/scheme/scatter.h"
+
+/* This uses pow as distillate does, since a running product would round some capacities the other
+ * way. */
+static struct sbf_step step(const struct sbf_settings *settings, struct sbf_budget budget,
+                            size_t index)
+{
+    (void)budget;
+    return (struct sbf_step){(double)settings->n * pow(settings->growth, (double)index),
+                             (settings->epsilon * (1 - settings->tightening)) *
+                                 pow(settings->tightening, (double)index)};
+}
+
+/* The budget stays as distillate would have it, so that the filter can still be written for it. */
+static const struct sbf_schedule schedule = {.step = step, .fills_only_last = true};
+
+const struct sbf_bloom sbf_bloom_distillate = {
+    .scheme = {SCALEBLOOM_SCHEME_DISTILLATE, "distillate", &sbf_kind_chain, &hash,
+               SCALEBLOOM_FORMAT_DSTL, .version = 1, .grows = true},
+    .max_bits = UINT32_MAX,
+    .max_stored_bits = UINT32_MAX,
+    .shape = sbf_textbook_foreign_shape,
+    .schedule = &schedule,
+    .probes = scattering_probes,
+    SBF_TEXTBOOK_SCHEME,
+};
 
 enum {
     FRAME_VERSION = 5,
@@ -26,7 +82,7 @@ enum {
     FRAME_CRC = 4,
     FIXED_HEADER = 16,
     GROWING_HEADER = 40,
-    RECORD = 16,
+    ROW = 16,
 };
 
 struct body {
@@ -108,9 +164,9 @@ static int read_fixed(scalebloom **out, const struct body *body)
     return status;
 }
 
-static int parse_record(const struct body *body, size_t index, struct sbf_stage *stage)
+static int parse_row(const struct body *body, size_t index, struct sbf_stage *stage)
 {
-    const unsigned char *at = body->at + GROWING_HEADER + index * RECORD;
+    const unsigned char *at = body->at + GROWING_HEADER + index * ROW;
     uint64_t bits = sbf_take(&at, 4);
     uint32_t hashes = (uint32_t)sbf_take(&at, 2);
     uint64_t filler = sbf_take(&at, 2);
@@ -119,16 +175,16 @@ static int parse_record(const struct body *body, size_t index, struct sbf_stage 
     return filler ? fail_filler(body) : check_stage(body, stage);
 }
 
-static int check_records(const struct body *body, uint64_t count)
+static int check_rows(const struct body *body, uint64_t count)
 {
     if (count == 0)
         return SBF_FAIL_CORRUPT(body->error, "it has 0 stages");
-    uint64_t needed = GROWING_HEADER + count * RECORD;
+    uint64_t needed = GROWING_HEADER + count * ROW;
     if (body->size < needed)
         return fail_size(body, needed);
     for (size_t i = 0; i < count; i++) {
         struct sbf_stage stage;
-        int status = parse_record(body, i, &stage);
+        int status = parse_row(body, i, &stage);
         if (status)
             return status;
         needed += padded_size(&stage);
@@ -139,11 +195,11 @@ static int check_records(const struct body *body, uint64_t count)
 /* The file keeps no targets, so each stage gets the one that it would have opened with. */
 static int read_stages(scalebloom *filter, const struct body *body, size_t count)
 {
-    const unsigned char *array = body->at + GROWING_HEADER + count * RECORD;
+    const unsigned char *array = body->at + GROWING_HEADER + count * ROW;
     int status = sbf_chain_check_room(filter, count, 0, body->error);
     for (size_t i = 0; !status && i < count; i++) {
         struct sbf_stage stage;
-        status = parse_record(body, i, &stage);
+        status = parse_row(body, i, &stage);
         if (!sbf_all_zero(array + sbf_stage_used_bytes(&stage), array + padded_size(&stage)))
             return fail_filler(body);
         stage.target = sbf_budget_next_target(&filter->settings, sbf_chain_of(filter)->budget);
@@ -170,7 +226,7 @@ static int read_growing(scalebloom **out, const struct body *body)
     stored.settings.growth = sbf_take_double(&at);
     stored.settings.tightening = sbf_take_double(&at);
     uint64_t count = sbf_take(&at, 4);
-    int status = sbf_take(&at, 4) ? fail_filler(body) : check_records(body, count);
+    int status = sbf_take(&at, 4) ? fail_filler(body) : check_rows(body, count);
     if (!status)
         status = sbf_blame_file(sbf_check_fraction("epsilon", stored.settings.epsilon, body->error),
                                 body->error);
@@ -232,7 +288,7 @@ static uint64_t body_size(const scalebloom *filter)
         return FIXED_HEADER + sbf_stage_used_bytes(stages.at);
     uint64_t size = GROWING_HEADER;
     for (size_t i = 0; i < stages.count; i++)
-        size += RECORD + padded_size(&stages.at[i]);
+        size += ROW + padded_size(&stages.at[i]);
     return size;
 }
 
@@ -255,7 +311,7 @@ static const char *obstacle(const scalebloom *filter)
 
 static int measure(const scalebloom *filter, uint64_t *size, scalebloom_error *error)
 {
-    int status = sbf_format_need_scheme(filter, &sbf_bloom_distillate.scheme, error);
+    int status = sbf_foreign_check_scheme(filter, &sbf_bloom_distillate, error);
     if (status)
         return status;
     const char *reason = obstacle(filter);
@@ -334,14 +390,12 @@ static int write_dstl(const scalebloom *filter, struct sbf_sink *sink, scalebloo
     sbf_sink_put(sink, fields, FRAME_CRC);
     return 0;
 }
-#endif
+const struct sbf_format sbf_format_dstl = {"dstl", recognises, .read = read_dstl,
+                                           .measure = measure, .write = write_dstl};
 
-const struct sbf_format sbf_format_dstl = {
-    .name = "dstl",
-    .recognises = recognises,
-#ifdef SBF_INTEROP
-    .read = read_dstl,
-    .measure = measure,
-    .write = write_dstl,
+#else
+
+const struct sbf_bloom sbf_bloom_distillate = {.scheme = {.name = "distillate"}};
+const struct sbf_format sbf_format_dstl = {.name = "dstl", .recognises = recognises};
+
 #endif
-};

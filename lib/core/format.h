@@ -1,6 +1,6 @@
 /* A file format. */
-#ifndef SBF_FORMAT_H
-#define SBF_FORMAT_H
+#ifndef SBF_CORE_FORMAT_H
+#define SBF_CORE_FORMAT_H
 
 #include "base/error.h"
 #include "core/kind.h"
@@ -8,8 +8,11 @@
 struct sbf_format {
     const char *name;
 
-    /* Whether the source's head could be this format's. NULL for one that has no magic. */
+    /* Whether the source's head is this format's. NULL for one whose header leaves room for doubt.
+     */
     bool (*recognises)(const struct sbf_source *source);
+    /* For such a format, whether the head and the size fit it, which only goes into a message. */
+    bool (*resembles)(const struct sbf_source *source);
 
     /* Leaves a filter in `*out` even on failure, for the caller to free. NULL, like the two below,
      * where the build lacks the format. */
@@ -25,19 +28,5 @@ struct sbf_format {
     /* Whether `write` is safe beside concurrent adds. If not, it is given a copy. */
     bool writes_live;
 };
-
-extern const struct sbf_format sbf_format_native, sbf_format_json, sbf_format_dstl,
-    sbf_format_bloomj;
-
-/* Fails with EMISMATCH unless the filter has the one scheme that the format holds. */
-static inline int sbf_format_need_scheme(const scalebloom *filter, const struct sbf_scheme *scheme,
-                                         scalebloom_error *error)
-{
-    if (filter->settings.scheme == scheme)
-        return 0;
-    return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
-                    "this format holds only the %s scheme, and the filter's is %s", scheme->name,
-                    filter->settings.scheme->name);
-}
 
 #endif

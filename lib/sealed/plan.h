@@ -1,0 +1,18 @@
+/* Choosing how short a sealed filter's entries can be, and the shape that holds them in the fewest
+ * bits. */
+#ifndef SBF_SEALED_PLAN_H
+#define SBF_SEALED_PLAN_H
+
+#include "sealed/sealed.h"
+
+/* How many entries each segment has of each length. */
+struct sbf_lengths {
+    uint64_t counts[SBF_SEGMENTS][SBF_MAX_ENTRY_LENGTH + 1];
+};
+
+/* The shape's counts are upper bounds, since entries that become equal are stored once. It fails
+ * with ERATE if the entries cover more than `rate` as they are. */
+int sbf_plan_sealed(struct sbf_sealed_shape *shape, const struct sbf_lengths *lengths, double rate,
+                    const struct sbf_hash *hash, scalebloom_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+/* Cuts the files, in turn, into chunks of whole records. This is the part of reading that only one
+ * thread at a time can do, so it looks at as little of the text as it can. */
+#ifndef INPUT_CUTTER_H
+#define INPUT_CUTTER_H
+
+#include "input/batch.h"
+#include "input/endings.h"
+#include "input/layout.h"
+#include "input/source.h"
+
+enum {
+    MAX_RECORD = 64 << 20
+};
+
+struct cutter {
+    const struct arguments *arguments;
+    char *const *paths;           /* from the one that is being read */
+    bool allows_other_headers;    /* no row is printed, and every column is found by name */
+    const struct layout *printed; /* of the first file with a header, which is never freed */
+
+    /* Of the file that is being read. Its last batch takes the layout. */
+    struct layout *layout;
+    struct source source;
+    struct endings endings;
+    uint64_t opening_lines; /* that were taken before the layout was settled */
+    bool has_begun;
+    struct buffer rest; /* the unfinished record */
+};
+
+/* Reads once, waiting so many milliseconds at most, and puts what is now whole in the batch. It is
+ * not called again after a batch that ends the input or has a fault. */
+void cutter_cut(struct cutter *cutter, struct batch *batch, int wait);
+
+#endif

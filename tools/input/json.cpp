@@ -1,0 +1,131 @@
+#include "input/json.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <simdjson.h>
+
+static_assert(simdjson::SIMDJSON_PADDING <= 64, "a batch has 64 bytes of padding");
+
+using namespace simdjson;
+
+struct json_parser {
+    ondemand::parser parser;
+};
+
+namespace
+{
+
+error_code follow(ondemand::value value, const char *rest, json_member &member);
+
+/* A later member of the same name wins, so every one is looked at. That also finds a line that is
+ * cut short. A name may itself have dots, as in {"user.id": 7}. */
+error_code search(ondemand::object object, const char *path, json_member &member)
+{
+    for (auto result : object) {
+        ondemand::field field;
+        if (auto error = std::move(result).get(field))
+            return error;
+        char first = *field.key().raw();
+        if (first != *path && first != '\\' && first != '"')
+            continue;
+        std::string_view name;
+        if (auto error = field.unescaped_key().get(name))
+            return error;
+        if (strnlen(path, name.size()) < name.size() ||
+            std::memcmp(path, name.data(), name.size()) != 0 ||
+            !std::strchr(".[", path[name.size()]))
+            continue;
+        if (auto error = follow(field.value(), path + name.size(), member))
+            return error;
+    }
+    return SUCCESS;
+}
+
+error_code search(ondemand::array array, const char *path, json_member &member)
+{
+    bool has_brackets = *path == '[';
+    char *rest = nullptr;
+    unsigned long wanted = std::strtoul(path + has_brackets, &rest, 10), index = 0;
+    bool is_index =
+        rest > path + has_brackets && (!has_brackets || *rest++ == ']') && std::strchr(".[", *rest);
+    for (auto result : array) {
+        ondemand::value element;
+        auto error = std::move(result).get(element);
+        if (!error && is_index && index++ == wanted)
+            error = follow(element, rest, member);
+        if (error)
+            return error;
+    }
+    return SUCCESS;
+}
+
+template <typename Value>
+error_code descend(Value &value, char first, const char *path, json_member &member)
+{
+    ondemand::object object;
+    ondemand::array array;
+    auto error = first == '{' ? value.get_object().get(object) : value.get_array().get(array);
+    return error          ? error
+           : first == '{' ? search(object, path, member)
+                          : search(array, path, member);
+}
+
+error_code follow(ondemand::value value, const char *rest, json_member &member)
+{
+    std::string_view token = value.raw_json_token();
+    bool is_nested = token[0] == '{' || token[0] == '[';
+    if (*rest && is_nested)
+        return descend(value, token[0], rest + (*rest == '.'), member);
+    token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+    if (token == "null" && (!*rest || member.outcome == JSON_MISSING))
+        member.outcome = JSON_NULL;
+    if (*rest || token == "null")
+        return SUCCESS;
+    if (is_nested) {
+        member.outcome = JSON_NESTED;
+        return SUCCESS;
+    }
+    if (token[0] == '"' && value.get_string().get(token)) {
+        member.outcome = JSON_BAD_ESCAPE;
+        return STRING_ERROR;
+    }
+    member = {JSON_FOUND, token.data(), token.size()};
+    bool is_text = token.data() != value.raw_json_token().data();
+    return is_text || token == "true" || token == "false" ||
+                   (token.find_first_not_of("0123456789+-.eE") == token.npos &&
+                    token.back() >= '0' && token.back() <= '9')
+               ? SUCCESS
+               : NUMBER_ERROR;
+}
+
+json_member bad(const char *cause)
+{
+    return {JSON_BAD, cause, 0};
+}
+
+} // namespace
+
+json_member json_find(json_parser **parser, const char *path, const char *line, size_t size)
+{
+    if (!*parser)
+        *parser = new (std::nothrow) json_parser;
+    if (!*parser)
+        return {JSON_NO_MEMORY, nullptr, 0};
+    json_member member = {JSON_MISSING, nullptr, 0};
+    ondemand::document document;
+    auto error = (*parser)->parser.iterate(line, size, size + SIMDJSON_PADDING).get(document);
+    char first = line[std::strspn(line, " \t\r")];
+    if (!error && first != '{' && first != '[')
+        return bad("it is not an object");
+    if (!error)
+        error = descend(document, first, path + (*path == '.'), member); /* as jq writes it */
+    if (error == MEMALLOC)
+        return {JSON_NO_MEMORY, nullptr, 0};
+    if (error == INCOMPLETE_ARRAY_OR_OBJECT || error == UNCLOSED_STRING)
+        return bad("it stops inside a value");
+    if (error)
+        return member.outcome == JSON_BAD_ESCAPE ? member : bad(error_message(error));
+    return document.current_location().error() == OUT_OF_BOUNDS ? member
+                                                                : bad("it is not one value");
+}
