@@ -10,9 +10,18 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = scalebloom.pc
 
 EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING README.md debian scripts setup.cfg
-CLEANFILES =
+EXTRA_DIST += python/pyproject.toml python/setup.py python/scalebloom python/src python/tests
+CLEANFILES = $(cmake_DATA)
 check_PROGRAMS =
 check_LTLIBRARIES =
+
+# Make fills these in, since configure leaves ${prefix} in the folders' names.
+cmakedir = $(libdir)/cmake/scalebloom
+cmake_DATA = scalebloomConfig.cmake scalebloomConfigVersion.cmake
+EXTRA_DIST += scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.in
+$(cmake_DATA): Makefile scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.in
+	$(AM_V_GEN)sed -e 's|@libdir[@]|$(libdir)|; s|@includedir[@]|$(includedir)|' \
+		-e 's|@version[@]|$(PACKAGE_VERSION)|' $(srcdir)/$@.in >$@
 
 include lib/local.mk
 include tools/local.mk

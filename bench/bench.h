@@ -36,7 +36,7 @@ void *must_have(void *pointer);
 #define EACH_CALL(X) \
     X(create) X(create_fixed) X(free) X(add) X(has) X(add_many) X(has_many) X(add_array) \
     X(has_array) X(add_digest) X(has_digest) X(get_info) X(rate) X(copy) X(merge) X(to_bytes) \
-    X(from_bytes) X(view) X(save) X(load) X(map)
+    X(from_bytes) X(view) X(save) X(load) X(map) X(intersect)
 /* clang-format on */
 
 struct library {

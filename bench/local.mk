@@ -16,7 +16,7 @@ bench_bench_SOURCES = \
 	bench/threads.c \
 	bench/whole.c
 bench_bench_LDADD = libscalebloom.la $(DL_LIBS) -lm
-EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/report.py
+EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/python.py bench/report.py
 CLEANFILES += bench/bench bench/*.svg bench/*.tsv
 
 bench: bench/bench$(EXEEXT)

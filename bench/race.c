@@ -1,5 +1,5 @@
-/* Timing on a noisy machine. Noise only ever adds time, so a figure is an entry's best round. It is
- * trusted once a second round has come close to it. */
+/* Timing on a noisy machine. Noise only ever adds time, so a figure is an entry's best round. More
+ * are run until a second has come close to it. */
 #include "bench.h"
 
 #include <math.h>
@@ -112,7 +112,7 @@ void run_race(struct race *race, int rounds, const char *columns, const char *ti
     for (const struct entry *entry = race->entries; entry < race->entries + race->count; entry++) {
         printf("%s\t%s", entry->setup.library == &this_release ? "row" : "baseline", entry->name);
         for (size_t i = 0; i < MAX_COLUMNS; i++)
-            printf("\t%.4g", is_steady(entry, i) ? entry->best[i] : (double)NAN);
+            printf("\t%.4g", entry->best[i]);
         printf("\n");
     }
     race->count = 0;

@@ -4,7 +4,6 @@
 Usage: report.py ROWS FOLDER. The tables are printed, and the charts go in FOLDER.
 """
 
-import math
 import re
 import sys
 from collections import defaultdict
@@ -32,9 +31,7 @@ def print_table(head: list[str], rows: Rows) -> None:
 
 
 def figure(value: float) -> str:
-    """A figure whose rounds never agreed is not shown, and one that does not apply is 0."""
-    if math.isnan(value):
-        return "unsteady"
+    """A figure that does not apply is 0."""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value else ""
 
 
@@ -56,7 +53,7 @@ def speed_chart(races: list[Race], operation: str, call: str) -> str:
         size = re.match(r"(\d+) keys, in ns", race.title)
         for name, label in shown.items():
             values = race.rows.get(f"{name}, {call}") or race.rows.get(f"{name}, single")
-            if size and values and not math.isnan(values[race.columns.index(operation)]):
+            if size and values:
                 curves[label].append((int(size[1]), values[race.columns.index(operation)]))
     calls = "in batches" if call == "batch" else "one key a call"
     title = f"Nanoseconds a key to {operation}, {calls}, at a rate of 1%"

@@ -12,6 +12,7 @@ enum {
 
 static struct keys present, absent, sample;
 
+/* With a `variant` the table is sealed at 1%, and the time of that stands for the adds'. */
 static void measure(const struct setup *setup, double figures[MAX_COLUMNS])
 {
     const struct contender *contender = setup->contender;
@@ -31,11 +32,20 @@ static void measure(const struct setup *setup, double figures[MAX_COLUMNS])
         figures[0] += lap(&mark, (double)(fillings * present.count));
     }
     double mark = seconds_now();
+    if (setup->variant) {
+        scalebloom *sealed = NULL;
+        must(scalebloom_seal(&sealed, filter, 0.01, NULL));
+        figures[0] = lap(&mark, (double)present.count);
+        scalebloom_free(filter);
+        filter = sealed;
+        mark = seconds_now();
+    }
     size_t false_positives = contender->has(setup, filter, absent.at, PROBES);
     figures[1] = lap(&mark, PROBES);
     size_t found = contender->has(setup, filter, sample.at, PROBES);
     figures[2] = lap(&mark, PROBES);
-    if (found != PROBES || (double)false_positives > 2 * setup->epsilon * PROBES + 20) {
+    if (found != PROBES ||
+        (double)false_positives > 2 * (setup->variant ? 0.01 : setup->epsilon) * PROBES + 20) {
         (void)fprintf(stderr, "bench: a filter found %zu keys and %zu others\n", found,
                       false_positives);
         exit(EXIT_FAILURE);
@@ -51,8 +61,9 @@ static void enter_ours(struct race *race, struct setup setup, const char *name)
     scalebloom_free(trial);
     for (int single = 0; trial && single < 2; single++) {
         setup.contender = single ? &ours_single : &ours_batch;
-        (setup.options.scheme == SCALEBLOOM_SCHEME_TABLE ? enter : enter_both)(
-            race, measure, setup, "%s, %s", name, single ? "single" : "batch");
+        (setup.options.scheme > SCALEBLOOM_SCHEME_TABLE || setup.variant || setup.options.flags
+             ? enter
+             : enter_both)(race, measure, setup, "%s, %s", name, single ? "single" : "batch");
     }
 }
 
@@ -124,6 +135,14 @@ static void run_size(size_t keys)
     enter_ours(&race, told_the_size(SCALEBLOOM_SCHEME_BLOCKED), "fixed 1%");
     enter_ours(&race, growing(SCALEBLOOM_SCHEME_BLOCKED, 1e-12), "chain 1e-12");
     enter_ours(&race, growing(SCALEBLOOM_SCHEME_TABLE, 1e-12), "table 1e-12");
+    struct setup tight = growing(SCALEBLOOM_SCHEME_TABLE, 0.01 / 256), distinct = growing(0, 0.01);
+    tight.variant = 1;
+    distinct.options.flags = SCALEBLOOM_DISTINCT_KEYS;
+    enter_ours(&race, tight, "sealed 1%");
+    enter_ours(&race, distinct, "chain of distinct keys 1%");
+    for (uint32_t scheme = SCALEBLOOM_SCHEME_PARQUET;
+         keys >= MILLION && scheme <= SCALEBLOOM_SCHEME_DCSO; scheme++)
+        enter_ours(&race, told_the_size(scheme), scalebloom_scheme_name((int)scheme));
     if (keys == MILLION)
         enter_variants(&race);
     enter_peers(&race);

@@ -35,7 +35,7 @@ static void measure_call(const struct setup *setup, double figures[MAX_COLUMNS])
     else if (setup->variant == COPY)
         must(library->copy(&result, filter, NULL));
     else if (setup->variant == INTERSECT)
-        must(scalebloom_intersect(&result, filter, filter, NULL));
+        must(library->intersect(&result, filter, filter, NULL));
     else if (setup->variant == VIEW)
         must(library->view(&result, bytes, size, NULL, NULL));
     else
@@ -59,6 +59,21 @@ static void measure_merges(const struct setup *setup, double figures[MAX_COLUMNS
         setup->library->free(next);
     }
     setup->library->free(all);
+}
+
+static void measure_union_many(const struct setup *setup, double figures[MAX_COLUMNS])
+{
+    scalebloom **filters = must_have(calloc(setup->count, sizeof(scalebloom *))), *all = NULL;
+    for (size_t i = 0; i < setup->count; i++)
+        filters[i] =
+            filled(setup, (struct keys){keys.at + i * setup->variant, setup->variant, NULL});
+    double mark = seconds_now();
+    must(scalebloom_union_many(&all, (const scalebloom *const *)filters, setup->count, 0, NULL));
+    figures[0] = lap(&mark, 1e6);
+    scalebloom_free(all);
+    for (size_t i = 0; i < setup->count; i++)
+        scalebloom_free(filters[i]);
+    free(filters);
 }
 
 static struct setup merging(uint32_t scheme, size_t filters, size_t keys_each, bool sharded)
@@ -86,9 +101,8 @@ void bench_whole(void)
             setup.variant = call;
             setup.fixed = !table;
             setup.n = KEYS;
-            (table || call == INTERSECT ? enter : enter_both)(
-                &race, measure_call, setup, "%s, %s", scalebloom_scheme_name((int)schemes[i]),
-                calls[call]);
+            enter_both(&race, measure_call, setup, "%s, %s",
+                       scalebloom_scheme_name((int)schemes[i]), calls[call]);
         }
     }
     run_race(&race, 5, "time", "Whole filters of 4 million keys, in ns a byte of filter");
@@ -99,10 +113,12 @@ void bench_whole(void)
         enter_both(&race, measure_merges, merging(0, filters, 3000, false),
                    "%zu chains of 3,000 keys", filters);
     for (size_t each = KEYS / 512; each <= KEYS / 64; each *= 8)
-        enter(&race, measure_merges, merging(SCALEBLOOM_SCHEME_TABLE, 64, each, true),
-              "64 table shards of %zu keys", each);
-    enter(&race, measure_merges, merging(SCALEBLOOM_SCHEME_TABLE, 8, KEYS / 64, true),
-          "8 table shards of %d keys", KEYS / 64);
+        enter_both(&race, measure_merges, merging(SCALEBLOOM_SCHEME_TABLE, 64, each, true),
+                   "64 table shards of %zu keys", each);
+    enter_both(&race, measure_merges, merging(SCALEBLOOM_SCHEME_TABLE, 8, KEYS / 64, true),
+               "8 table shards of %d keys", KEYS / 64);
+    enter(&race, measure_union_many, merging(SCALEBLOOM_SCHEME_TABLE, 64, KEYS / 64, true),
+          "64 table shards of %d keys, in one call", KEYS / 64);
     run_race(&race, 2, "time", "Merging filters in a row, in ms");
     free_keys(keys);
 }

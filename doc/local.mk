@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	doc/maintaining.md \
 	doc/performance.md \
 	doc/porting.md \
+	doc/python.md \
 	doc/add.svg doc/bits.svg doc/miss.svg doc/rate.svg doc/stages.svg
 EXTRA_DIST += doc/Doxyfile doc/tidy-man
 

@@ -2,8 +2,7 @@
 cmake_minimum_required(VERSION 3.13)
 project(first C)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SCALEBLOOM REQUIRED IMPORTED_TARGET scalebloom)
+find_package(scalebloom 1.2 REQUIRED)
 
 add_executable(first first.c)
-target_link_libraries(first PRIVATE PkgConfig::SCALEBLOOM)
+target_link_libraries(first PRIVATE scalebloom::scalebloom)

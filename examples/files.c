@@ -7,7 +7,8 @@ int main(void)
     const scalebloom_key keys[] = {{"alice", 5}, {"bob", 3}};
     scalebloom *filter = NULL, *mapped = NULL;
     scalebloom_error error;
-    if (scalebloom_create_from(&filter, keys, 2, 0.001, NULL, &error) != 0 ||
+    if (scalebloom_create_fixed(&filter, 2, 0.001, NULL, &error) != 0 ||
+        scalebloom_add_many(filter, keys, 2, NULL, NULL) != 0 ||
         scalebloom_save(filter, "people.sbf", SCALEBLOOM_FORMAT_AUTO, &error) != 0 ||
         scalebloom_map(&mapped, "people.sbf", NULL, &error) != 0) {
         fprintf(stderr, "%s\n", error.message);

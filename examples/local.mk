@@ -30,8 +30,7 @@ examples_plugin_host_LDADD = $(DL_LIBS)
 endif
 
 EXTRA_DIST += examples/CMakeLists.txt examples/meson.build \
-	examples/spark/README.md examples/spark/pack examples/spark/run \
-	examples/spark/scalebloom.py examples/spark/shards.py \
+	examples/spark/README.md examples/spark/run examples/spark/shards.py \
 	examples/sqlite/README.md examples/sqlite/extension.c
 
 examples: $(example_programs)

@@ -1072,9 +1072,10 @@ SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
  * @defgroup scalebloom_syncing Keep a filter in a file, through crashes
  *
  * The file is a native filter and then a journal of its changes, so a sync writes only what has
- * changed. When the journal would pass about half the filter's size, after a merge or a clear, or
- * if the file has another hard link, the sync replaces the file whole, as scalebloom_save() does. A
- * crash or a power cut leaves the state of a completed sync, or of the one that was under way.
+ * changed. When the journal would pass half the filter's size plus 512 KiB, after a merge or a
+ * clear, or if the file has another hard link, the sync replaces the file whole, as
+ * scalebloom_save() does. A crash or a power cut leaves the state of a completed sync, or of the
+ * one that was under way.
  *
  * One writer has a file at a time, and the command takes its turn too. The lock is on a hidden file
  * beside it, so the folder must be writable. Readers take no turn.

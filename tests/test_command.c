@@ -286,7 +286,7 @@ TEST(every_command_has_help_with_an_example_and_is_in_the_man_page)
                   "'length > 80' help\n"
                   "for word in $c $(grep -o -- '--[a-z-]*' help); do grep -qw -- $word page || "
                   "echo missing $word; done; done",
-                  "dedup create add remove check union intersect info convert estimate ");
+                  "dedup create add remove check union intersect seal info convert estimate ");
 }
 
 TEST(bash_completes_commands_options_and_names)

@@ -42,7 +42,7 @@ TEST(the_daemon_picks_up_where_it_was_killed)
         "handled 1001\n");
 }
 
-#ifdef SBF_INTEROP
+#if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC) && defined(WITH_ZLIB)
 TEST(the_man_pages_recipes_work)
 {
     enter_scratch();
@@ -52,7 +52,8 @@ TEST(the_man_pages_recipes_work)
         ">recipes\n"
         "printf 'GET /\\nGET /\\n' >access.log; printf 'ERROR 1\\nfine\\n' >app.log\n"
         "printf 'email\\na@x\\n A@X\\n' >people.csv\n"
-        "printf '{\"user\":{\"id\":1}}\\n{\"user\":{\"id\":1},\"n\":2}\\n' >events.jsonl\n"
+        "printf '{\"user\":{\"id\":1}}\\n{\"user\":{\"id\":1},\"n\":2}\\n' | gzip "
+        ">events.jsonl.gz\n"
         "printf 'A9993E364706816ABA3E25717850C26C9CD0D89D:7\\r\\n' >leaked.txt\n"
         "seq 0 3 >small.txt; seq 2 9999 >huge.txt\n"
         "password=abc bash -e recipes; cat new.log",

@@ -103,8 +103,8 @@ TEST(a_new_file_is_a_small_table_with_a_seed_of_its_own)
     assert_prints(
         "scalebloom dedup -f c -e 1e-20 --seed 7; scalebloom dedup -f d --scheme classic\n"
         "echo x | scalebloom dedup -f d; for f in c d; do scalebloom info $f; done | "
-        "grep -Eo 'seed 7$|^scheme.*,'",
-        "x\nscheme      blocked,\nseed 7\nscheme      classic,\n");
+        "grep -Eo 'seed 7$|^scheme.*'",
+        "x\nscheme      blocked\nseed 7\nscheme      classic\n");
     assert_dies("scalebloom dedup -f d --scheme table", "its scheme is classic");
 }
 

@@ -1,7 +1,7 @@
 /* How the command reads: compressed files, and chunks on many threads. */
 #include "shell.h"
 
-#ifdef SBF_INTEROP
+#if defined(WITH_ZLIB) && defined(WITH_ZSTD) && defined(WITH_LZMA) && defined(WITH_BZ2)
 static const char *const packers[] = {"gzip", "zstd", "xz", "bzip2"};
 
 static void use_packer(int index)
@@ -53,7 +53,7 @@ TEST(a_line_of_a_slow_compressed_pipe_is_printed_at_once)
         "{ echo a | gzip; await test -s out; echo b | gzip; } | scalebloom dedup >out; cat out",
         "a\nb\n");
 }
-#else
+#elif !defined(WITH_ZLIB)
 TEST(a_build_without_the_library_says_so)
 {
     enter_scratch();

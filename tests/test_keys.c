@@ -30,7 +30,7 @@ static const struct {
     {"id,n\\n1,\"a,b\"\\n2,\"a,b\"\\n", "-k n", "id,n\n1,\"a,b\"\n"},
     {"\"id\"\\t\"n\"\\n1\\ta\\n\"1\"\\tb\\n", "-k id", "\"id\"\t\"n\"\n1\ta\n"},
     {"1;a\\n2;a\\n", "--csv -k 2", "1;a\n"},
-#ifdef SBF_INTEROP
+#if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC)
     {"Straße\\nSTRASSE\\nΣΑΣ\\nσας\\n", "-i", "Straße\nΣΑΣ\n"},
     {"{\"a\":1,\"b\":23}\\n{\"a\":12,\"b\":3}\\n{\"b\":23,\"a\":1}\\n",
      "--json-key a --json-key b -c", "2\n"},
@@ -84,6 +84,7 @@ static const struct {
     {"9223372036854775808\\n", "--key-type int64", "is not an int64"},
     {"1.0\\n", "--key-type int64", "is not an int64"},
     {"", "-w", "-w needs -k"},
+    {"Report,,\\nid,n,x\\n", "--csv --header -k 2", "only for its first column; pass --skip 1"},
     {"", "-k 0", "fields count from 1"},
     {"", "-k 3-2", "'3-2' is not a list"},
     {"", "-k 1,", "'1,' is not a list"},
@@ -93,7 +94,7 @@ static const struct {
     {"", "-d ,", "-d needs -k"},
     {"", "-d ab -k 1", "'ab' is not one byte"},
     {"", "--json-key a -k 1", "cannot be used with"},
-#ifdef SBF_INTEROP
+#if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC)
     {"{\"a\":1}\\n{\"a\":1,}\\n", "--json-key a", "in: line 2: bad JSON"},
     {"{\"a\":\\n1}\\n", "--json-key a", "line 1: bad JSON: it stops inside a value"},
     {"{\"a\":1}{\"a\":2}\\n", "--json-key a", "not one value"},
@@ -102,8 +103,11 @@ static const struct {
     {"[{\"a\":1}]\\n", "--json-key a", "jq -c '.[]'"},
     {"{\"a\":[1]}\\n", "--json-key a", "an object or an array"},
     {"{\"a\":\"\\\\ud800x\"}\\n", "--json-key a", "half of a surrogate pair"},
-#else
+#endif
+#ifndef WITH_UTF8PROC
     {"", "-i", "--without-utf8proc"},
+#endif
+#ifndef WITH_SIMDJSON
     {"", "--json-key a", "--without-simdjson"},
 #endif
 };
@@ -150,7 +154,7 @@ TEST(a_quoted_field_may_span_many_reads_up_to_the_limit)
                 "limit of 1000000 fields");
 }
 
-#ifdef SBF_INTEROP
+#if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC)
 TEST(a_filter_remembers_its_folding_and_a_program_is_told)
 {
     enter_scratch();

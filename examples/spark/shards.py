@@ -1,14 +1,14 @@
 """Builds one filter across a Spark cluster, then filters a second data set with it.
 
-Usage: spark-submit --py-files scalebloom.py shards.py OUT [KEYS [PARTITIONS]]
+Usage: spark-submit shards.py OUT [KEYS [PARTITIONS]]
 """
 
 import sys
 from collections.abc import Iterator
 from itertools import compress, islice
 
+import scalebloom
 from pyspark import SparkContext
-from scalebloom import Filter
 
 EPSILON = 0.01
 BATCH = 65536
@@ -23,23 +23,15 @@ def batches(keys: Iterator[bytes]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def fill_shard(keys: Iterator[bytes], shards: int) -> list[bytes]:
-    shard = Filter.create(10_000, EPSILON, shards)
+def fill_shard(keys: Iterator[bytes], shards: int) -> list[scalebloom.Filter]:
+    shard = scalebloom.Filter(10_000, EPSILON, scheme="table", shards=shards)
+    shard.update(keys)
+    return [shard]
+
+
+def probably_held(keys: Iterator[bytes], known: scalebloom.Filter) -> Iterator[bytes]:
     for batch in batches(keys):
-        shard.add(batch)
-    return [shard.to_bytes()]
-
-
-def unite(left: bytes, right: bytes) -> bytes:
-    both = Filter.from_bytes(left)
-    both.merge(Filter.from_bytes(right))
-    return both.to_bytes()
-
-
-def probably_held(keys: Iterator[bytes], stored: bytes) -> Iterator[bytes]:
-    known = Filter.from_bytes(stored)
-    for batch in batches(keys):
-        yield from compress(batch, known.has(batch))
+        yield from compress(batch, known.contains_many(batch))
 
 
 def main(out: str, keys: str = "10000000", partitions: str = "16") -> None:
@@ -49,12 +41,12 @@ def main(out: str, keys: str = "10000000", partitions: str = "16") -> None:
     members = spark.range(0, count, numSlices=shards).map(key_of)
     strangers = spark.range(count, 2 * count, numSlices=shards).map(key_of)
 
-    stored = members.mapPartitions(lambda part: fill_shard(part, shards)).treeReduce(unite)
-    united = Filter.from_bytes(stored)
+    pieces = members.mapPartitions(lambda part: fill_shard(part, shards)).collect()
+    united = scalebloom.union(pieces)
     united.save(out)
-    print(f"{count} keys in {shards} shards: {8 * len(stored) / count:.1f} bits a key")
+    print(f"{count} keys in {shards} shards: {united.bits / count:.1f} bits a key")
 
-    shared = spark.broadcast(stored)
+    shared = spark.broadcast(united)
     held, passed = (
         data.mapPartitions(lambda part: probably_held(part, shared.value)).count()
         for data in (members, strangers)

@@ -124,6 +124,17 @@ static void note_names(struct layout *layout)
     layout->starts_name[' '] = true;
 }
 
+/* A spreadsheet pads a title with empty fields, so it can pass for a header. */
+static bool check_title(const struct layout *layout, struct fault *fault)
+{
+    const struct row *row = &layout->first_row;
+    bool is_title = layout->has_header && row->count > 1 && !layout->columns.named;
+    for (size_t i = 1; i < row->count; i++)
+        is_title &= !row->fields[i].size;
+    return !is_title || (row->count == 2 && layout->columns.needed == 1) ||
+           FAIL(fault, "it has a name only for its first column%s", layout->title_advice);
+}
+
 static enum opening take_first_row(struct layout *layout, scalebloom_key text, struct fault *fault)
 {
     struct row *row = &layout->first_row;
@@ -141,7 +152,8 @@ static enum opening take_first_row(struct layout *layout, scalebloom_key text, s
         row_suggest_delimiter(dialect, other, more, fault);
         return OPENING_BAD_FILE;
     }
-    if (!columns_find(&layout->columns, row, layout->title_advice, fault))
+    if (!check_title(layout, fault) ||
+        !columns_find(&layout->columns, row, layout->title_advice, fault))
         return bad;
     if (dialect.is_csv || (layout->has_header && !dialect.by_blanks))
         layout->width = row->count;
