@@ -39,7 +39,7 @@ TEST_LOOP(it_is_small_and_keeps_its_keys_and_its_rate, 2 * LENGTH(rates) * LENGT
 
 TEST_LOOP(every_lookup_agrees_on_every_kernel, 40)
 {
-    uint64_t count = (uint64_t)(_i * _i * 3);
+    uint64_t count = (uint64_t)_i * (uint64_t)_i * 3;
     scalebloom *grown = add_range(table(1, _i % 2 ? 0.2 : 1e-4), 0, count);
     scalebloom *sealed = sealed_from(grown, 0.2), *plain = NULL;
     struct bytes file = bytes_of(sealed, 0);

@@ -55,7 +55,7 @@ SBF_INLINE size_t hash_keys_by(struct sbf_run *run, enum sbf_layout layout, size
         if (i < prefetch_end)
             prefetch_key(batch, layout, first + i + KEYS_AHEAD);
         scalebloom_key key = key_at(batch, layout, first + i);
-        if (is_xxh64 && SBF_LIKELY(key.data)) {
+        if (is_xxh64 && key.data) {
             run->digests[i] = (scalebloom_digest){XXH64(key.data, key.size, 0), 0};
             continue;
         }

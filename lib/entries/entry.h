@@ -103,8 +103,8 @@ SBF_INLINE bool sbf_entry_covers(struct sbf_entry outer, struct sbf_entry inner)
 {
     uint64_t high = outer.high ^ inner.high, low = (outer.low ^ inner.low) | SBF_ENTRY_FIELDS;
     uint32_t shared = (uint32_t)(high ? __builtin_clzll(high) : 64 + __builtin_clzll(low));
-    return (sbf_entry_length(outer) <= sbf_entry_length(inner)) &
-           (sbf_entry_length(outer) <= shared);
+    bool is_shorter = sbf_entry_length(outer) <= sbf_entry_length(inner);
+    return is_shorter & (sbf_entry_length(outer) <= shared);
 }
 
 /* The piece of an entry that lies in a range which it reaches. */

@@ -241,16 +241,16 @@ static int parse_frame(scalebloom **out, const unsigned char *header, const stru
     if (crc32_z(crc32_z(0, header, FRAME_HEADER), body->at, body->size) !=
         sbf_take(&crc, FRAME_CRC))
         return SBF_FAIL(body->error, SCALEBLOOM_ECHECKSUM, "damaged: its CRC is wrong");
-    unsigned type = header[5], hash = header[6] & 0x0f;
-    if (header[6] != hash || header[7] || !sbf_all_zero(header + 12, header + FRAME_HEADER))
+    unsigned type = header[5], hash_id = header[6] & 0x0f;
+    if (header[6] != hash_id || header[7] || !sbf_all_zero(header + 12, header + FRAME_HEADER))
         return SBF_FAIL(body->error, SCALEBLOOM_EVERSION,
                         "too new: it sets bits that DSTL version 5 reserves");
     if (type != TYPE_FIXED && type != TYPE_GROWING)
         return SBF_FAIL(body->error, SCALEBLOOM_EFORMAT, "DSTL type %u is not a Bloom filter",
                         type);
-    if (hash)
+    if (hash_id)
         return SBF_FAIL(body->error, SCALEBLOOM_EVERSION,
-                        "too new: DSTL hash variant %u is unknown", hash);
+                        "too new: DSTL hash variant %u is unknown", hash_id);
     return type == TYPE_FIXED ? read_fixed(out, body) : read_growing(out, body);
 }
 

@@ -268,7 +268,8 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
                  : sbf_format_write(filter, SCALEBLOOM_FORMAT_NATIVE, replacement.sink, error);
     /* The records that come from here on follow the new file. */
     drop_records(filter);
-    filter->file->outruns_journal = filter->improvised = false;
+    filter->file->outruns_journal = false;
+    filter->improvised = false;
     note_size(filter, sbf_file_source(&replacement.file).size, 0);
     sbf_unlock(sbf_live_recording(filter));
     status = sbf_replacement_end(&replacement, status, error);

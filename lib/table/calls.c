@@ -258,7 +258,7 @@ static void count_keys_again(struct sbf_table *table)
 SBF_INLINE bool note_removes(struct sbf_table *table, int64_t gone)
 {
     if (table->seats)
-        return (table->least_keys -= gone) <= 0 && gone;
+        return atomic_fetch_sub(&table->least_keys, gone) <= gone && gone;
     int64_t least = atomic_load_explicit(&table->least_keys, memory_order_relaxed) - gone;
     atomic_store_explicit(&table->least_keys, least, memory_order_relaxed);
     return least <= 0 && gone;

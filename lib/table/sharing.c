@@ -82,7 +82,7 @@ const struct sbf_part *sbf_read_next(const struct sbf_table *table, const struct
 bool sbf_claim(struct sbf_part *part, uint32_t adds)
 {
     struct sbf_listed_part *listed = sbf_listed(part);
-    uint32_t claimed = listed->claimed += adds;
+    uint32_t claimed = atomic_fetch_add(&listed->claimed, adds) + adds;
     if (SBF_LIKELY(!listed->closers && claimed <= listed->sure))
         return true;
     sbf_unclaim(part, adds);

@@ -78,7 +78,7 @@ int sbf_part_read(const struct sbf_part *part, struct sbf_range range,
     bool any_may_spill = part->is_removable || part->geometry.width > SBF_HEAD_BITS;
     for (uint32_t home = homes.first; !status && part->spill.capacity && home < homes.end; home++)
         if ((any_may_spill && (part->is_removable || home % 2 == 0)) ||
-            (sbf_bucket_full(part, home) & sbf_bucket_full(part, home + 1)))
+            ((int)sbf_bucket_full(part, home) & sbf_bucket_full(part, home + 1)))
             status = read_spill(part, home, clock, list, allocator, error);
     if (range.depth > sbf_level(part->geometry))
         sbf_slice_clip(list, first, range);
@@ -109,7 +109,7 @@ int sbf_part_store(struct sbf_part *part, const struct sbf_entry *entries, size_
             in_first = sbf_bucket_fill(part, home);
             in_second = sbf_bucket_fill(part, home + 1);
         }
-        if (!SBF_LIKELY((item.count == 1) & (sbf_entry_length(entries[i]) >= level) &
+        if (!SBF_LIKELY((int)(item.count == 1) & (sbf_entry_length(entries[i]) >= level) &
                         (sbf_head_of(item.code) != 0) & (in_first + in_second < 2 * slots))) {
             int status = store_slowly(part, entries[i], allocator, error);
             if (status)

@@ -5,8 +5,10 @@
 (True, False, False)
 """
 
+import atexit
 import os
 import time
+import weakref
 from collections.abc import Iterable
 
 from . import _core
@@ -18,6 +20,14 @@ __all__ = ["FORMATS", "SCHEMES", "Filter", "estimate", "from_bytes", "load", "ma
 __version__ = VERSION
 
 _SECONDS_BETWEEN_TRIES = 0.02
+_opened: "weakref.WeakValueDictionary[int, Filter]" = weakref.WeakValueDictionary()
+
+
+@atexit.register
+def _close_opened() -> None:
+    """A filter that a daemon thread still holds is never freed, and so would not be synced."""
+    for filter in list(_opened.values()):
+        filter.close()
 
 
 def union(filters: Iterable[Filter], max_rate: float = 0) -> Filter:
@@ -69,7 +79,8 @@ def open(path: Path, n: int = 0, rate: float = 0, *, scheme: str | None = None, 
     # The wait is here, where Ctrl-C can end it.
     while True:
         try:
-            return Filter._make("open", settings, os.fspath(path), n, rate, 0, 0)
+            filter = Filter._make("open", settings, os.fspath(path), n, rate, 0, 0)
+            return _opened.setdefault(id(filter), filter)
         except BlockingIOError:
             if not wait:
                 raise

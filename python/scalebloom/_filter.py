@@ -127,7 +127,9 @@ class Filter(_core.Handle):
         return f"<scalebloom.Filter: {own.kind}, {', '.join(traits)}, {own.nbytes} bytes>"
 
     def __eq__(self, other: object) -> bool:
-        return self._equals(other) if isinstance(other, Filter) else NotImplemented
+        if not isinstance(other, Filter):
+            return NotImplemented
+        return self._equals(other)
 
     def copy(self) -> "Filter":
         """Make an equal filter that has its own memory and no file."""

@@ -114,6 +114,18 @@ static int take_export(struct batch *batch, PyObject *exported)
                       PyCapsule_GetPointer(array, "arrow_array"));
 }
 
+/* Polars exports a series of Python objects as their addresses. */
+static bool holds_objects(PyObject *keys)
+{
+    PyObject *type = PyObject_GetAttrString(keys, "dtype"),
+             *name = type ? PyObject_Str(type) : NULL;
+    bool is_so = name && PyUnicode_CompareWithASCIIString(name, "Object") == 0;
+    PyErr_Clear();
+    Py_XDECREF(name);
+    Py_XDECREF(type);
+    return is_so;
+}
+
 int batch_take_arrow(struct batch *batch, PyObject *keys)
 {
     static const char *const methods[] = {"__arrow_c_array__", "__arrow_c_stream__"};
@@ -123,7 +135,7 @@ int batch_take_arrow(struct batch *batch, PyObject *keys)
         if (!exported && !PyErr_ExceptionMatches(PyExc_Exception))
             return -1;
         PyErr_Clear();
-        int status = exported ? take_export(batch, exported) : 1;
+        int status = exported && !holds_objects(keys) ? take_export(batch, exported) : 1;
         PyObject *type = NULL, *value = NULL, *traceback = NULL;
         PyErr_Fetch(&type, &value, &traceback);
         Py_XDECREF(exported);

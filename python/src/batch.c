@@ -79,7 +79,8 @@ static bool describe(struct column *column, const char *format)
 static int take_buffer(struct batch *batch, PyObject *keys)
 {
     Py_buffer buffer;
-    if (!PyObject_CheckBuffer(keys))
+    /* A masked array's buffer has the masked items too. */
+    if (!PyObject_CheckBuffer(keys) || PyObject_HasAttrString(keys, "mask"))
         return 1;
     if (PyObject_GetBuffer(keys, &buffer, PyBUF_RECORDS_RO)) {
         PyErr_Clear();

@@ -25,7 +25,6 @@ int act_on_digests(scalebloom *filter, enum action action, const scalebloom_dige
 static inline uint64_t integer_at(const struct column *column, const char *item, size_t width)
 {
     union {
-        uint8_t u8;
         uint16_t u16;
         uint32_t u32;
         uint64_t u64;
@@ -35,8 +34,10 @@ static inline uint64_t integer_at(const struct column *column, const char *item,
         value = (memcpy(&raw, item, 8), raw.u64);
     else if (width == 4)
         value = (memcpy(&raw, item, 4), raw.u32);
+    else if (width == 2)
+        value = (memcpy(&raw, item, 2), raw.u16);
     else
-        value = width == 2 ? (memcpy(&raw, item, 2), raw.u16) : (uint8_t)*item;
+        value = (uint8_t)*item;
     if (column->is_swapped)
         value = __builtin_bswap64(value) >> (64 - 8 * width);
     uint64_t sign = (uint64_t)column->is_signed << (8 * width - 1);

@@ -37,13 +37,8 @@ struct handle *handle_new(PyTypeObject *type)
     struct handle *handle = (struct handle *)PyType_GenericAlloc(type, 0);
     if (!handle)
         return NULL;
-    /* Lookups that overlap would otherwise keep an add waiting for ever. */
-    handle->lock = (pthread_rwlock_t)
-#ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-        PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-#else
-        PTHREAD_RWLOCK_INITIALIZER;
-#endif
+    handle->turnstile = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    handle->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     return handle;
 }
 
@@ -80,11 +75,28 @@ static int compare_addresses(const void *a, const void *b)
 static void lock_all(struct handle **sorted, size_t count, const struct handle *changed)
 {
     qsort(sorted, count, sizeof(struct handle *), compare_addresses);
-    for (size_t i = 0; i < count; i++)
-        if (!i || sorted[i] != sorted[i - 1])
-            (sorted[i] == changed || sorted[i]->follows_clock
-                 ? pthread_rwlock_wrlock
-                 : pthread_rwlock_rdlock)(&sorted[i]->lock);
+    for (size_t i = 0; i < count; i++) {
+        struct handle *handle = sorted[i];
+        if (i && handle == sorted[i - 1])
+            continue;
+        pthread_mutex_lock(&handle->turnstile);
+        if (handle == changed || handle->follows_clock)
+            pthread_rwlock_wrlock(&handle->lock);
+        else
+            pthread_rwlock_rdlock(&handle->lock);
+        pthread_mutex_unlock(&handle->turnstile);
+    }
+}
+
+/* A short call keeps the GIL if it can, since getting that back from a busy thread is slow. */
+static bool try_lock(struct handle *handle, bool changes)
+{
+    if (pthread_mutex_trylock(&handle->turnstile))
+        return false;
+    int status = changes || handle->follows_clock ? pthread_rwlock_trywrlock(&handle->lock)
+                                                  : pthread_rwlock_tryrdlock(&handle->lock);
+    pthread_mutex_unlock(&handle->turnstile);
+    return status == 0;
 }
 
 static void unlock_all(struct handle *const *sorted, size_t count)
@@ -118,18 +130,18 @@ int handle_run(struct handle *const *handles, size_t count, struct job job)
     struct handle **sorted = (struct handle **)room;
     scalebloom **filters = (scalebloom **)(room + count);
     for (size_t i = 0; i < count; i++)
-        job.is_long |= (sorted[i] = handles[i])->long_calls++ > 0;
-    PyThreadState *thread = job.is_long ? PyEval_SaveThread() : NULL;
-    if (job.is_long)
+        (sorted[i] = handles[i])->long_calls++;
+    bool is_locked = count == 1 && !job.is_long && try_lock(*handles, job.changes_first);
+    PyThreadState *thread = is_locked ? NULL : PyEval_SaveThread();
+    if (!is_locked)
         lock_all(sorted, count, job.changes_first ? handles[0] : NULL);
     scalebloom_error error;
     error.system_errno = 0;
     *error.message = '\0';
     int status = run_if_open(handles, filters, count, job, &error);
-    if (job.is_long) {
-        unlock_all(sorted, count);
+    unlock_all(sorted, count);
+    if (thread)
         PyEval_RestoreThread(thread);
-    }
     for (size_t i = 0; i < count; i++)
         handles[i]->long_calls--;
     if (room != few)

@@ -1,7 +1,7 @@
 /* A filter as a Python object, and the rules by which threads share it.
  *
  * A short call runs with the GIL and no other lock. A long one lets the GIL go and takes the
- * filter's lock, and while any such call is under way the short ones do as it does. No Python code
+ * filter's lock, and while any such call is under way the short ones take it too. No Python code
  * runs under that lock, so an iterator or a finaliser may call back into the filter. */
 #ifndef SRC_HANDLE_H
 #define SRC_HANDLE_H
@@ -17,6 +17,8 @@ struct handle {
     size_t long_calls;
     bool follows_clock; /* its window is in Unix time */
     Py_buffer viewed;   /* what a view's bits lie in */
+    /* Whoever waits for the lock holds this, so neither lookups nor adds can starve the other. */
+    pthread_mutex_t turnstile;
     pthread_rwlock_t lock;
     scalebloom *filter;
     pid_t syncer; /* the process that opened its file, or 0 */

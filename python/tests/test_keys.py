@@ -51,7 +51,8 @@ def test_numpys_strings(dtype):
 
 def test_answers_are_booleans_that_numpy_takes():
     made = Filter(rate=1e-9)
-    assert numpy.asarray(made.add_many(["a", b"a", bytearray(b"b")])).tolist() == [True, False, True]
+    fresh = numpy.asarray(made.add_many(["a", b"a", bytearray(b"b")]))
+    assert fresh.tolist() == [True, False, True]
     assert numpy.asarray(made.contains_many([])).dtype == bool
     many = numpy.arange(5_000_000)
     made.update(many[-1:])
@@ -68,6 +69,7 @@ def test_nothing_else_is_a_key(key):
 
 @pytest.mark.parametrize("keys, error", [
     ("abc", TypeError), (b"abc", TypeError), (7, TypeError), (numpy.ones(3), TypeError),
+    (numpy.ma.array([1, 2], mask=[0, 1]), TypeError),
     (numpy.ones((2, 2), int), TypeError), ([2**64], OverflowError), ([-2**63 - 1], OverflowError),
     (["\ud800"], ValueError), (numpy.array(["\ud800"]), ValueError)])
 def test_a_bad_batch_is_refused(keys, error):
@@ -108,3 +110,4 @@ def test_series(library):
     module = pytest.importorskip(library)
     assert of(module.Series(WORDS + [None])) == of(WORDS)
     assert of(module.Series(NUMBERS)) == of(NUMBERS)
+    assert of(module.Series(["a", 1], dtype=object)) == of(["a", 1])

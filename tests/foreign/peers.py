@@ -18,6 +18,7 @@ import pyarrow
 import pyarrow.parquet
 
 HERE = Path(__file__).resolve().parent
+JAVA = ["java", "-Xmx3g", HERE / "Peer.java"]
 # Spark widens an int to a long, and DCSO's command takes only text.
 TYPES = {
     "parquet": ["text", "int32", "int64"],
@@ -29,7 +30,7 @@ TYPES = {
 
 
 def run(*command, keys=b""):
-    return subprocess.run(list(map(str, command)), input=keys, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.check_output(list(map(str, command)), input=keys)
 
 
 def keys_of(kind):
@@ -61,7 +62,7 @@ def theirs(scheme, kind, n, rate, path):
     elif scheme == "dcso":
         run("bloom", "create", "-n", n, "-p", rate, path, keys=keys)
     else:
-        run("java", "-Xmx3g", HERE / "Peer.java", "make", scheme, kind, n, rate, path, keys=keys)
+        run(*JAVA, "make", scheme, kind, n, rate, path, keys=keys)
 
 
 def ours(scheme, kind, n, rate, path):
@@ -75,7 +76,7 @@ def count_found(scheme, kind, n, rate, path):
     if scheme == "dcso":
         return run("bloom", "check", path, keys=keys).count(b"\n")
     if scheme != "parquet":
-        return int(run("java", "-Xmx3g", HERE / "Peer.java", "count", scheme, kind, path, keys=keys))
+        return int(run(*JAVA, "count", scheme, kind, path, keys=keys))
     host = path.with_suffix(".parquet")
     place = write_parquet(host, kind, n, rate, keys)
     data = bytearray(host.read_bytes())

@@ -24,7 +24,8 @@ static void start_file(struct cutter *cutter)
     cutter->layout = layout_new(cutter->arguments);
     cutter->source = source_of(*cutter->paths);
     cutter->endings = (struct endings){.kind = is_raw(cutter) ? ENDINGS_NEWLINES : ENDINGS_UNKNOWN,
-                                       .is_csv = GIVEN(cutter->arguments, CSV)};
+                                       .is_csv = GIVEN(cutter->arguments, CSV),
+                                       .may_open = true};
     cutter->opening_lines = 0;
     cutter->has_begun = false;
 }

@@ -5,19 +5,31 @@ enum {
     DECIDING_BYTES = 1 << 20
 };
 
-/* A log's first line may have a progress bar in it, so outside CSV they end lines only if no
- * second line follows a newline. */
+/* A quote opens only a field's start, and a doubled one closes and opens again. */
+static void follow_quotes(struct endings *endings, char byte)
+{
+    if (endings->is_csv && byte == '"' && (endings->in_quotes || endings->may_open)) {
+        endings->in_quotes = !endings->in_quotes;
+        endings->may_open = true;
+    } else if (byte != ' ') {
+        endings->may_open = strchr(",;\t|\r\n\xbf", byte) != NULL;
+    }
+}
+
+/* A log's first line may have a progress bar in it, so they end lines only if no second line
+ * follows a newline. */
 static void decide(struct endings *endings, const struct buffer *text, bool is_final)
 {
-    bool in_quotes = false, has_bare = false;
+    struct endings trial = *endings;
+    bool has_bare = false;
     size_t at = 0, size = text->size < DECIDING_BYTES ? text->size : DECIDING_BYTES;
-    for (; at < size && (text->bytes[at] != '\n' || (in_quotes && !has_bare)); at++) {
-        has_bare |= at && text->bytes[at - 1] == '\r' && text->bytes[at] != '\r' && !in_quotes;
-        in_quotes ^= endings->is_csv && text->bytes[at] == '"' &&
-                     (in_quotes || !at || strchr(",;\t|\"\r\xbf", text->bytes[at - 1]));
+    for (; at < size && (text->bytes[at] != '\n' || trial.in_quotes); at++) {
+        has_bare |=
+            at && text->bytes[at - 1] == '\r' && text->bytes[at] != '\r' && !trial.in_quotes;
+        follow_quotes(&trial, text->bytes[at]);
     }
     bool has_line = at < size, has_second = has_line && at + 1 < text->size;
-    if (has_bare && (endings->is_csv || (!has_second && (is_final || at == DECIDING_BYTES))))
+    if (has_bare && !has_second && (is_final || at == DECIDING_BYTES))
         endings->kind = ENDINGS_RETURNS;
     else if (is_final || at == DECIDING_BYTES || (has_bare ? has_second : has_line))
         endings->kind = ENDINGS_NEWLINES;
@@ -35,7 +47,7 @@ void endings_mend(struct endings *endings, struct buffer *text, size_t fresh, bo
     for (size_t at = fresh; at < text->size; at++) {
         char byte = text->bytes[at];
         bool is_second_half = byte == '\n' && endings->after_return;
-        endings->in_quotes ^= endings->is_csv && byte == '"';
+        follow_quotes(endings, byte);
         endings->after_return = byte == '\r' && !endings->in_quotes;
         if (endings->after_return)
             byte = '\n';

@@ -13,6 +13,7 @@ struct endings {
         ENDINGS_RETURNS
     } kind;
     bool is_csv, in_quotes, after_return;
+    bool may_open; /* a quote here would open a field; true at the start */
 };
 
 /* Turns such endings into newlines, in the text from `fresh` on. While the kind is unknown, the

@@ -13,6 +13,7 @@ struct json_parser {
     ondemand::parser parser;
 };
 
+/* NOLINTBEGIN(misc-no-recursion): each call takes a piece of the path, which so bounds the depth */
 namespace
 {
 
@@ -50,10 +51,9 @@ error_code search(ondemand::array array, const char *path, json_member &member)
     bool is_index =
         rest > path + has_brackets && (!has_brackets || *rest++ == ']') && std::strchr(".[", *rest);
     for (auto result : array) {
-        ondemand::value element;
-        auto error = std::move(result).get(element);
+        auto error = result.error();
         if (!error && is_index && index++ == wanted)
-            error = follow(element, rest, member);
+            error = follow(result.value_unsafe(), rest, member);
         if (error)
             return error;
     }
@@ -105,6 +105,7 @@ json_member bad(const char *cause)
 }
 
 } // namespace
+/* NOLINTEND(misc-no-recursion) */
 
 json_member json_find(json_parser **parser, const char *path, const char *line, size_t size)
 {

@@ -23,6 +23,10 @@ static bool take_integer(struct keys *keys, scalebloom_key *value, struct fault 
         memcpy(text, value->data, value->size);
     errno = 0;
     long long number = *text > ' ' ? strtoll(text, &end, 10) : 0;
+    if (errno && width == 8 && *text != '-') {
+        errno = 0;
+        number = (long long)strtoull(text, &end, 10);
+    }
     if (errno || end != text + value->size || (width == 4 && number != (int32_t)number))
         return FAIL(fault, "'%.*s' is not an int%zu", (int)MIN(value->size, 40),
                     (const char *)value->data, 8 * width);
@@ -102,7 +106,7 @@ static bool check_quotes(const struct row *row, struct fault *fault)
         if (is_open)
             return FAIL(fault,
                         "field %zu opens a quote and does not close it; pass --csv, and -d for a "
-                        "delimiter other than a comma",
+                        "delimiter other than a comma, or --lenient to keep such rows",
                         i + 1);
     }
     return true;
@@ -136,17 +140,22 @@ static enum role role_among_names(const struct layout *layout, const struct row 
                                   struct fault *fault)
 {
     const struct row *header = &layout->first_row;
-    size_t in_place = 0, moved = 0;
+    bool is_same = row->count == header->count, has_moved = false;
+    size_t names = 0, filled = 0;
     for (size_t i = 0; i < row->count; i++) {
-        bool is_in_place =
-            i < header->count && columns_are_alike(row->fields[i], header->fields[i]);
-        in_place += is_in_place;
-        moved += !is_in_place && is_name(layout, row, i) &&
-                 (!i || !columns_are_alike(row->fields[i], row->fields[i - 1]));
+        scalebloom_key field = row->fields[i];
+        is_same = is_same && field.size == header->fields[i].size &&
+                  memcmp(field.data, header->fields[i].data, field.size) == 0;
+        bool counts = is_name(layout, row, i);
+        for (size_t earlier = 0; counts && earlier < i; earlier++)
+            counts = !columns_are_alike(field, row->fields[earlier]);
+        filled += field.size > 0;
+        names += counts;
+        has_moved |= counts && (i >= header->count || !columns_are_alike(field, header->fields[i]));
     }
-    if (in_place == header->count && row->count == header->count)
+    if (is_same)
         return ROLE_BLANK;
-    if (!moved || moved + in_place < 2 || 2 * (moved + in_place) <= row->count)
+    if (!has_moved || names < 2 || 2 * names <= filled)
         return ROLE_KEY;
     fault_note(fault, "it is the header of a file with other columns, so the rows after it would "
                       "be misread; give the files the same columns, or a run each");
@@ -161,6 +170,11 @@ static enum role take_row(struct keys *keys, scalebloom_key *key, struct fault *
     bool is_tabbed = dialect.delimiter == '\t' && !dialect.is_csv && !dialect.by_blanks;
     bool has_quotes =
         keys->may_have_quotes && (dialect.is_csv || is_tabbed) && memchr(key->data, '"', key->size);
+    if (layout->refuses_tabs && memchr(key->data, '\t', key->size)) {
+        fault_note(fault, "it has tabs, but the first row had none; pass -d%s",
+                   layout->title_advice);
+        return ROLE_BAD_FILE;
+    }
     /* Most rows need to be split only as far as their key. */
     size_t wanted = has_quotes ? SIZE_MAX : MAX(layout->columns.last, 1U + layout->has_header);
     if (!row_split(row, dialect, *key, wanted, fault))

@@ -66,6 +66,11 @@ static enum fit fit_under(struct layout *layout, struct dialect dialect, const c
         return FIT_NONE;
     if (columns->named)
         return columns_fit(columns, row);
+    /* A space after it marks it as the punctuation of a title or a name. */
+    for (size_t i = 1; i < row->count; i++)
+        if (row->fields[i].size && *(const char *)row->fields[i].data == ' ' &&
+            dialect.delimiter != layout->dialect.delimiter)
+            return FIT_NONE;
     return row->count > 1 && (layout->has_header || columns->needed > 1) ? FIT_EXACT : FIT_NONE;
 }
 
@@ -86,6 +91,8 @@ static void choose_dialect(struct layout *layout, const char *start, struct stre
     if (own == FIT_ALIKE && best == own && *start == '"')
         chosen.is_csv = true;
     layout->is_delimiter_named = chosen.delimiter != layout->dialect.delimiter;
+    layout->refuses_tabs =
+        layout->is_delimiter_named && !layout->dialect.is_csv && !layout->columns.named;
     layout->dialect = chosen;
 }
 

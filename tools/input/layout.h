@@ -10,6 +10,7 @@ struct layout {
     const struct arguments *arguments;
     bool by_columns, has_header;
     bool is_settled, is_delimiter_named, began_with_mark;
+    bool refuses_tabs; /* only the first row says that they are not the delimiter */
     struct dialect dialect;
     struct columns columns;
     size_t width;          /* of the first row, or 0 if rows may be wider */
