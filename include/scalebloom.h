@@ -845,7 +845,8 @@ SCALEBLOOM_API int scalebloom_union(scalebloom **out, const scalebloom *a, const
 
 /**
  * scalebloom_union() of `count` filters, at least one, in time that follows their total size. It
- * takes the first's settings, and a `max_rate` of 0 means the largest epsilon.
+ * takes the first's settings, and a `max_rate` of 0 means the largest epsilon. Concurrent tables
+ * are copied first.
  * @return As scalebloom_union(). The rate in the message does for all the filters.
  * @owns The caller frees `*out` with scalebloom_free().
  * @threads shared

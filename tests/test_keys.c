@@ -25,7 +25,7 @@ static const struct {
     {"a\\nb\\na\\n", "--repeated -c", "1\n"},
     {"  a \\t b c\\nx b\\ny  c \\n", "-w -k 2", "  a \t b c\ny  c \n"},
     {"a b\\n a  b \\na b c\\n", "-w -k 1-", "a b\na b c\n"},
-    {"-1\\n18446744073709551615\\n", "--key-type int64", "-1\n"},
+    {"0\\n-1\\n18446744073709551615\\n", "--key-type int64", "0\n-1\n"},
     {"7\\n007\\n-7\\n", "--key-type int32", "7\n-7\n"},
     {"id;price\\n1;2,50\\n1;3\\n", "--csv -k id", "id;price\n1;2,50\n"},
     {"id,n\\n1,\"a,b\"\\n2,\"a,b\"\\n", "-k n", "id,n\n1,\"a,b\"\n"},

@@ -178,3 +178,11 @@ TEST(damage_is_refused_and_lies_are_harmless)
     free(file.data);
     scalebloom_free(sealed);
 }
+
+TEST(an_empty_one_takes_a_table_of_the_tightest_rate)
+{
+    scalebloom *tight = table(10, 1e-16), *empty = sealed_from(tight, 0), *both = NULL;
+    assert_ok(scalebloom_union(&both, empty, add_range(tight, 0, 1000), 2e-16, &error));
+    assert_holds(both, 0, 1000);
+    free_all(tight, empty, both);
+}

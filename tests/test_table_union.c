@@ -275,3 +275,49 @@ TEST(keys_that_crowd_one_range_are_united_in_order)
     assert_table_sound(out);
     free_all(a, b, out);
 }
+
+static scalebloom *added_to;
+static unsigned allocations_until_adds;
+
+static void *add_and_allocate(void *context, size_t size, size_t alignment)
+{
+    (void)context;
+    if (allocations_until_adds && !--allocations_until_adds)
+        add_range(added_to, 100, 100000);
+    return aligned_alloc(alignment, size);
+}
+
+static void release_allocated(void *context, void *block, size_t size)
+{
+    (void)context, (void)size;
+    free(block);
+}
+
+/* The first filter's allocator plays another thread, which adds to the second at each point. */
+TEST_LOOP(a_union_is_not_upset_by_adds_between_its_passes, 8)
+{
+    const scalebloom_allocator allocator = {
+        .size = sizeof allocator, add_and_allocate, release_allocated};
+    scalebloom *first = add_range(growing(10, 0.01, TABLE(.allocator = &allocator)), 0, 50),
+               *both = NULL;
+    added_to = add_range(growing(10, 0.01, TABLE(.flags = SCALEBLOOM_CONCURRENT)), 50, 50);
+    allocations_until_adds = (unsigned)_i + 1;
+    assert_ok(scalebloom_union(&both, first, added_to, 0.02, &error));
+    allocations_until_adds = 0;
+    assert_holds(both, 0, 100);
+    free_all(first, added_to, both);
+}
+
+TEST_LOOP(the_union_rate_does_for_repeats_and_for_a_much_tighter_table, 2)
+{
+    scalebloom *a = growing(10, 0.01, TABLE(.flags = SCALEBLOOM_REMOVABLE)), *both = NULL,
+               *sealed = NULL;
+    scalebloom *b =
+        add_range(growing(10, _i ? 1e-16 : 1e-6, TABLE(.flags = SCALEBLOOM_REMOVABLE)), 5000, 2);
+    for (int repeat = 0; repeat < 4; repeat++)
+        add_range(a, 0, 1000);
+    assert_ok(scalebloom_union(&both, a, b, scalebloom_union_rate(a, b), &error));
+    assert_ok(scalebloom_seal(&sealed, both, 0, &error));
+    assert_holds(sealed, 5000, 2);
+    free_all(a, b, both, sealed);
+}

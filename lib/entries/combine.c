@@ -52,10 +52,14 @@ static double left_of(struct sbf_summary summary)
 double sbf_survey_needed(const struct sbf_survey *survey, const scalebloom *const *filters,
                          size_t count)
 {
-    double least_left = INFINITY;
-    for (size_t i = 0; i < count; i++)
-        least_left = fmin(least_left, left_of(sbf_summary_of(filters[i])));
-    return survey->result.covered + least_left / 4;
+    double least_left = INFINITY, all_left = 0, covered = survey->result.covered;
+    for (size_t i = 0; i < count; i++) {
+        double left = left_of(sbf_summary_of(filters[i]));
+        least_left = fmin(least_left, left);
+        all_left += left;
+    }
+    /* A much tighter filter's share alone would be lost in rounding. */
+    return covered + fmax(least_left, fmin(covered / 256, all_left)) / 4;
 }
 
 int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters, size_t count,
@@ -69,7 +73,7 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
      * entries to the others' length, so that the rest of the limit is there for the next union. */
     if (!filters[0]->settings.growing) {
         double fresh = (double)survey->fresh, old = (double)survey->result.entries - fresh;
-        double wanted = covered * (2 * fmin(fresh, old) / fmax(fmax(fresh, old), 1) + 1e-6);
+        double wanted = covered * (old > 0 ? 2 * fmin(fresh, old) / fmax(fresh, old) + 1e-6 : 1);
         survey->result.allowance = covered + fmin(wanted, (limit - covered) * 15 / 16);
         return 0;
     }
@@ -130,15 +134,15 @@ double sbf_entries_union_rate(const scalebloom *a, const scalebloom *b)
 int sbf_entries_unite(scalebloom **out, const scalebloom *const *filters, size_t count,
                       double limit, scalebloom_error *error)
 {
-    struct sbf_stream stream = sbf_stream_of(filters, count, error);
+    struct sbf_stream stream = sbf_steady_stream_of(filters, count, error);
     struct sbf_survey survey = survey_union(&stream);
     if (!stream.status)
-        stream.status = sbf_survey_allow(&survey, filters, count, limit, error);
+        stream.status = sbf_survey_allow(&survey, stream.inputs, count, limit, error);
     if (stream.status || survey.fresh || limit < filters[0]->settings.epsilon)
         return build(out, &stream, &survey.result, limit);
 
     /* The others bring nothing new, so the result has the first one's very bytes. */
-    int status = sbf_stream_close(&stream, sbf_filter_copy(out, filters[0], error));
+    int status = sbf_stream_close(&stream, sbf_filter_copy(out, stream.inputs[0], error));
     if (status)
         return status;
     (*out)->settings.epsilon = limit;
@@ -152,10 +156,11 @@ int sbf_entries_intersect(scalebloom **out, const scalebloom *a, const scalebloo
                           scalebloom_error *error)
 {
     const scalebloom *filters[] = {a, b};
-    struct sbf_stream stream = sbf_stream_of(filters, 2, error);
+    struct sbf_stream stream = sbf_steady_stream_of(filters, 2, error);
     stream.intersects = true;
     struct sbf_summary plan = survey_stream(&stream).result;
-    struct sbf_summary ours = sbf_summary_of(a), theirs = sbf_summary_of(b);
+    struct sbf_summary ours = sbf_summary_of(stream.inputs[0]),
+                       theirs = sbf_summary_of(stream.inputs[1]);
     int64_t fewer = ours.keys < theirs.keys ? ours.keys : theirs.keys;
     plan.keys = fewer >= 0 && fewer < plan.keys ? fewer : plan.keys;
     plan.allowance = fmax(ours.allowance, theirs.allowance);

@@ -105,9 +105,34 @@ bool sbf_stream_next(struct sbf_stream *stream)
     return !stream->status;
 }
 
+struct sbf_stream sbf_steady_stream_of(const scalebloom *const *inputs, size_t count,
+                                       scalebloom_error *error)
+{
+    void *block = NULL;
+    int status = sbf_allocate(&inputs[0]->options.allocator, (uint64_t)count * sizeof(scalebloom *),
+                              false, &block, error);
+    const scalebloom **steady = block;
+    for (size_t i = 0; steady && i < count; i++) {
+        scalebloom *copy = NULL;
+        if (!status && inputs[i]->lock && !inputs[i]->read_only)
+            status = sbf_filter_copy(&copy, inputs[i], error);
+        steady[i] = copy ? copy : inputs[i];
+    }
+    struct sbf_stream stream = sbf_stream_of(steady ? steady : inputs, count, error);
+    stream.originals = steady ? inputs : NULL;
+    stream.status = status;
+    return stream;
+}
+
 int sbf_stream_close(struct sbf_stream *stream, int status)
 {
     sbf_buffer_release(&stream->unsorted, allocator_of(stream));
     sbf_buffer_release(&stream->sorted, allocator_of(stream));
+    for (size_t i = 0; stream->originals && i < stream->count; i++)
+        if (stream->inputs[i] != stream->originals[i])
+            sbf_filter_free((scalebloom *)stream->inputs[i]);
+    if (stream->originals)
+        sbf_release(&stream->originals[0]->options.allocator, (void *)stream->inputs,
+                    stream->count * sizeof(scalebloom *));
     return status ? status : stream->status;
 }

@@ -38,6 +38,7 @@ struct sbf_stream {
     size_t size;
     uint64_t read_of_first, read_of_later;
 
+    const scalebloom *const *originals; /* if `inputs` is a list of its own, with copies in it */
     uint32_t depth;
     uint64_t next_slice;
     struct sbf_buffer unsorted, sorted;
@@ -72,6 +73,11 @@ uint32_t sbf_slice_depth(uint64_t entries, size_t count);
 /* The union of the inputs, by the latest of their clocks. It takes the first one's allocator. */
 struct sbf_stream sbf_stream_of(const scalebloom *const *inputs, size_t count,
                                 scalebloom_error *error);
+
+/* The same, for a caller whose second pass must meet what its first has counted. It reads a copy of
+ * any input that other threads may be adding to. A failure sets `status`. */
+struct sbf_stream sbf_steady_stream_of(const scalebloom *const *inputs, size_t count,
+                                       scalebloom_error *error);
 
 /* Returns false after the last slice, and then starts again, or on a failure, which sets `status`.
  */

@@ -91,8 +91,7 @@ static void pack_slice(struct packer *into, const struct sbf_entry *entries, siz
     *into = packer;
 }
 
-static int build_steadily(scalebloom *filter, struct sbf_stream *stream,
-                          const struct sbf_summary *plan)
+int sbf_sealed_build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
 {
     struct sbf_sealed_shape shape;
     int status = plan_shape(&shape, filter, stream, plan->allowance);
@@ -134,38 +133,11 @@ static int build_steadily(scalebloom *filter, struct sbf_stream *stream,
                : sbf_fail_rate(sealed->covered, filter->settings.epsilon, stream->error);
 }
 
-/* The second pass must meet what the first has counted, so a table that other threads may be adding
- * to is copied. */
-int sbf_sealed_build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
-{
-    const scalebloom *const *inputs = stream->inputs;
-    void *block = NULL;
-    int status =
-        sbf_allocate(&filter->options.allocator, (uint64_t)stream->count * sizeof(scalebloom *),
-                     true, &block, stream->error);
-    if (status)
-        return status;
-    scalebloom **steady = block;
-    for (size_t i = 0; !status && i < stream->count; i++) {
-        steady[i] = (scalebloom *)inputs[i];
-        if (inputs[i]->lock && !inputs[i]->read_only)
-            status = sbf_filter_copy(&steady[i], inputs[i], stream->error);
-    }
-    stream->inputs = block;
-    if (!status)
-        status = build_steadily(filter, stream, plan);
-    stream->inputs = inputs;
-    for (size_t i = 0; i < stream->count; i++)
-        if (steady[i] != inputs[i])
-            sbf_filter_free(steady[i]);
-    sbf_release(&filter->options.allocator, steady, stream->count * sizeof(scalebloom *));
-    return status;
-}
-
 int sbf_seal(scalebloom **out, const scalebloom *from, double epsilon, scalebloom_error *error)
 {
     static const uint8_t no_ages[SBF_MAX_TICKS_OLD + 1] = {0};
-    struct sbf_summary plan = sbf_summary_of(from);
+    struct sbf_stream stream = sbf_steady_stream_of(&from, 1, error);
+    struct sbf_summary plan = sbf_summary_of(stream.inputs[0]);
     /* A little is left, so that a table which takes these entries up again has some rate to grow
      * on. */
     plan.allowance = epsilon - (plan.covered < epsilon ? epsilon - plan.covered : epsilon) / 1024;
@@ -176,10 +148,13 @@ int sbf_seal(scalebloom **out, const scalebloom *from, double epsilon, scalebloo
                                 from->hash,
                                 from->options};
     scalebloom *result = NULL;
-    struct sbf_stream stream = sbf_stream_of(&from, 1, error);
     stream.new_ages = sbf_counts_repeats(&from->settings) ? no_ages : NULL;
-    int status = sbf_filter_new(&result, &recipe, error);
+    int status = stream.status ? stream.status : sbf_filter_new(&result, &recipe, error);
     if (!status)
         status = sbf_sealed_build(result, &stream, &plan);
+    if (status == SCALEBLOOM_ERATE)
+        status =
+            SBF_FAIL(error, status, "its rate is %.3g, which leaves no room to seal it at %.15g",
+                     plan.covered, epsilon);
     return sbf_filter_finish(out, result, sbf_stream_close(&stream, status));
 }

@@ -9,6 +9,8 @@
 #include "table/sharing.h"
 #include "table/transfer.h"
 
+#include <math.h>
+
 enum {
     /* A part takes in place at most one entry for this many of its limit. */
     SMALL_BY = 16,
@@ -268,6 +270,7 @@ double sbf_table_union_rate(const scalebloom *a, const scalebloom *b)
     struct patch patch;
     int status = survey_patch(&patch, a, b, NULL);
     release_patch(&patch);
-    return status ? sbf_entries_union_rate(a, b)
-                  : sbf_survey_needed(&patch.survey, patch.filters, 2);
+    /* The merge may go either way, and a stream counts repeats otherwise. */
+    return fmax(sbf_entries_union_rate(a, b),
+                status ? 0 : sbf_survey_needed(&patch.survey, patch.filters, 2));
 }
