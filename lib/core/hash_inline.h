@@ -6,7 +6,10 @@
 
 #include "core/hash.h"
 
+/* Clang's analyser takes xxHash's own test for NULL as a sign that a key may be NULL. */
+#ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 /* XXH3 has one piece of straight-line code up to each of these lengths. */

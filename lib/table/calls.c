@@ -22,7 +22,7 @@ static void sort_by_part(struct sorted_run *sorted, const struct sbf_table *tabl
     const struct sbf_directory *directory = sbf_directory_of(table);
     uint32_t bits = (uint32_t)sbf_at_most(directory->depth, SORTED_BITS);
     /* A part that is listed several times is one group. */
-    uint8_t groups[1 << SORTED_BITS], keys[SBF_RUN];
+    uint8_t groups[1 << SORTED_BITS] = {0}, keys[SBF_RUN];
     uint16_t starts[(1 << SORTED_BITS) + 1] = {0};
     const struct sbf_part *last = NULL;
     for (uint64_t i = 0; i < 1U << bits; i++) {
