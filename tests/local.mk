@@ -117,7 +117,8 @@ tests_test_emulated_kernels_SOURCES = tests/test_kernels.c tests/emulated_cpu.h 
 	lib/base/limits.c
 tests_test_emulated_kernels_CPPFLAGS = $(lib_cppflags) -I$(top_srcdir)/tests -DSBF_UNROLL_GROUP= \
 	-DSBF_CPU_EMULATED='"emulated_cpu.h"'
-tests_test_emulated_kernels_CFLAGS = $(AM_CFLAGS) -Wno-psabi
+# The real instructions wrap, where SIMDe would overflow.
+tests_test_emulated_kernels_CFLAGS = $(AM_CFLAGS) -Wno-psabi -fwrapv
 tests_test_emulated_kernels_LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
 endif
 

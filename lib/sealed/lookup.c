@@ -4,8 +4,22 @@
 
 enum {
     /* A home seldom has more entries, so this many are compared without a branch. */
-    USUAL = 3
+    USUAL = 3,
+    /* One load gives this many bits, and so at least four codes of up to a quarter of that. */
+    LOADED_BITS = 56
 };
+
+/* How codes are compared. It is a constant in each lookup. */
+enum form {
+    MARKED,
+    WIDE,
+    NARROW
+};
+
+SBF_INLINE enum form form_of(const struct sbf_sealed_shape *shape)
+{
+    return shape->has_marks ? MARKED : shape->code_bits - 1 < LOADED_BITS / 4 - 1 ? NARROW : WIDE;
+}
 
 /* The entries of a home. A count is exact only up to 56. */
 struct codes {
@@ -31,20 +45,27 @@ SBF_RARE bool any_of_many_covers(const struct sbf_sealed *sealed, uint64_t first
     return false;
 }
 
-/* `has_marks` is a constant. */
 SBF_INLINE bool any_covers(const struct sbf_sealed *sealed, struct codes codes,
-                           scalebloom_digest digest, bool has_marks)
+                           scalebloom_digest digest, enum form form)
 {
     uint32_t bits = sbf_code_bits_at(&sealed->shape, digest.high);
     uint64_t wanted = sbf_after_home(&sealed->shape, digest) >> 1 >> (63 - bits);
-    if (!SBF_LIKELY(codes.count <= USUAL))
+    if (!SBF_LIKELY(form == NARROW ? codes.count * bits <= LOADED_BITS : codes.count <= USUAL))
         return any_of_many_covers(sealed, codes.first, digest.high, wanted);
     uint64_t at = sbf_code_start(&sealed->shape, codes.first), mask = (UINT64_C(1) << bits) - 1;
+    if (form == NARROW) {
+        /* A code that equals the wanted one borrows, which sets its top bit. */
+        uint64_t each = sealed->lowest_bits[bits - sealed->shape.code_bits];
+        uint64_t differing = sbf_bits_at(sealed->codes, at) ^ wanted * each;
+        return (differing - each) & ~differing & each << (bits - 1) &
+               ((UINT64_C(1) << codes.count * bits) - 1);
+    }
     unsigned covering = 0;
 #pragma GCC unroll 3
     for (uint32_t i = 0; i < USUAL; i++, at += bits)
-        covering |= (unsigned)code_covers(sbf_bits_at(sealed->codes, at), wanted, mask, has_marks)
-                    << i;
+        covering |=
+            (unsigned)code_covers(sbf_bits_at(sealed->codes, at), wanted, mask, form == MARKED)
+            << i;
     return covering & ((1U << codes.count) - 1);
 }
 
@@ -82,6 +103,11 @@ SBF_INLINE TARGET uint64_t bmi2_nth_one(uint64_t word, uint64_t n)
 
 void sbf_sealed_choose_calls(struct sbf_sealed *sealed)
 {
+    for (uint32_t longer = 0; longer < 2 && form_of(&sealed->shape) == NARROW; longer++) {
+        sealed->lowest_bits[longer] = 0;
+        for (uint32_t at = 0; at < LOADED_BITS; at += sealed->shape.code_bits + longer)
+            sealed->lowest_bits[longer] |= UINT64_C(1) << at;
+    }
     uint32_t *kernel = &sealed->handle.options.kernel;
 #ifdef NAMED
     if (*kernel == SCALEBLOOM_KERNEL_AVX2 || *kernel == SCALEBLOOM_KERNEL_AVX512) {

@@ -28,7 +28,7 @@ SBF_INLINE TARGET struct codes NAMED(codes_of)(const struct sbf_sealed *sealed, 
 }
 
 SBF_INLINE TARGET bool NAMED(has_one)(const scalebloom *filter, scalebloom_digest digest,
-                                      bool has_marks)
+                                      enum form form)
 {
     const struct sbf_sealed *sealed = sbf_sealed_of(filter);
     uint64_t home = sbf_home_in(&sealed->shape, digest.high);
@@ -36,20 +36,21 @@ SBF_INLINE TARGET bool NAMED(has_one)(const scalebloom *filter, scalebloom_diges
     /* There is about one entry a home, so the codes can be fetched beside the tally. */
     __builtin_prefetch(sealed->codes +
                        sbf_code_start(&sealed->shape, before + home % 64 * 7 / 8) / 8);
-    return any_covers(sealed, NAMED(codes_of)(sealed, home, before), digest, has_marks);
+    return any_covers(sealed, NAMED(codes_of)(sealed, home, before), digest, form);
 }
 
 /* Each pass starts to fetch what the next one reads. */
 SBF_INLINE TARGET size_t NAMED(has_many)(const struct sbf_sealed *of,
                                          const scalebloom_digest *digests, size_t count,
-                                         bool *found, bool has_marks)
+                                         bool *found, enum form form)
 {
     /* A copy, which the compiler knows that no store of an answer can change. */
     const struct sbf_sealed copy = {.shape = of->shape,
                                     .body = of->body,
                                     .blocks = of->blocks,
                                     .tally = of->tally,
-                                    .codes = of->codes},
+                                    .codes = of->codes,
+                                    .lowest_bits = {of->lowest_bits[0], of->lowest_bits[1]}},
                             *sealed = &copy;
     struct codes codes[SBF_RUN];
     for (size_t i = 0; i < count; i++) {
@@ -63,19 +64,23 @@ SBF_INLINE TARGET size_t NAMED(has_many)(const struct sbf_sealed *of,
         __builtin_prefetch(sealed->codes + sbf_code_start(&sealed->shape, codes[i].first) / 8);
     }
     for (size_t i = 0; i < count; i++)
-        found[i] = any_covers(sealed, codes[i], digests[i], has_marks);
+        found[i] = any_covers(sealed, codes[i], digests[i], form);
     return sbf_count_true(found, count);
 }
 
 static TARGET bool NAMED(has)(const scalebloom *filter, scalebloom_digest digest)
 {
-    return sbf_sealed_of(filter)->shape.has_marks ? NAMED(has_one)(filter, digest, true)
-                                                  : NAMED(has_one)(filter, digest, false);
+    enum form form = form_of(&sbf_sealed_of(filter)->shape);
+    return form == NARROW ? NAMED(has_one)(filter, digest, NARROW)
+           : form == WIDE ? NAMED(has_one)(filter, digest, WIDE)
+                          : NAMED(has_one)(filter, digest, MARKED);
 }
 
 static TARGET size_t NAMED(has_digests)(const struct sbf_sealed *sealed,
                                         const scalebloom_digest *digests, size_t count, bool *found)
 {
-    return sealed->shape.has_marks ? NAMED(has_many)(sealed, digests, count, found, true)
-                                   : NAMED(has_many)(sealed, digests, count, found, false);
+    enum form form = form_of(&sealed->shape);
+    return form == NARROW ? NAMED(has_many)(sealed, digests, count, found, NARROW)
+           : form == WIDE ? NAMED(has_many)(sealed, digests, count, found, WIDE)
+                          : NAMED(has_many)(sealed, digests, count, found, MARKED);
 }

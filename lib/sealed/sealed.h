@@ -43,7 +43,8 @@ struct sbf_sealed {
     struct sbf_sealed_shape shape;
     unsigned char *body;
     const unsigned char *blocks, *tally, *codes;
-    size_t capacity; /* of the body's memory, unless that is borrowed */
+    uint64_t lowest_bits[2]; /* of each code in a word of narrow ones, and of the longer ones */
+    size_t capacity;         /* of the body's memory, unless that is borrowed */
     uint64_t keys;
     double covered;
     size_t (*has_digests)(const struct sbf_sealed *sealed, const scalebloom_digest *digests,
