@@ -33,11 +33,11 @@ void feed_prepare(const struct arguments *arguments, char *const *given, unsigne
 {
     static char dash[] = "-";
     static char *const standard[] = {dash, NULL};
+    struct layout *layout = layout_new(arguments);
 #ifndef WITH_SIMDJSON
     if (arguments->json_key_count)
         refuse_unbuilt("--json-key", "--without-simdjson");
 #endif
-    struct layout *layout = layout_new(arguments);
     cutter = (struct cutter){
         .arguments = arguments,
         .paths = *given ? given : standard,
