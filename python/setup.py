@@ -22,8 +22,8 @@ def pkg_config(option: str) -> list[str]:
 
 
 sources = sorted(HERE.glob("src/*.c"))
-compiling = ["-std=c11", "-pthread", "-D_DEFAULT_SOURCE", "-DPy_LIMITED_API=0x030b0000",
-             f"-I{ROOT / 'include'}"]
+compiling = ["-std=c11", "-pthread", "-fopenmp-simd", "-D_DEFAULT_SOURCE",
+             "-DPy_LIMITED_API=0x030b0000", f"-I{ROOT / 'include'}"]
 linking = ["-pthread", f"-Wl,--version-script={HERE / 'src/exports.map'}"]
 if os.environ.get("SCALEBLOOM_SHARED") == "1":
     linking += ["-lscalebloom"]
@@ -32,7 +32,7 @@ else:
     # configure.ac and Makefile.am say what each of these is for.
     compiling += [f"-I{ROOT / 'lib'}", f'-DPACKAGE_VERSION="{VERSION}"', "-DSBF_INTEROP",
                   "-D_FILE_OFFSET_BITS=64", "-ffp-contract=off", "-fno-wrapv",
-                  "-fopenmp-simd", "-fno-tree-slp-vectorize", "-fvisibility=hidden",
+                  "-fno-tree-slp-vectorize", "-fvisibility=hidden",
                   "-fno-semantic-interposition", *pkg_config("--cflags")]
     compiling += ["-msse2", "-mfpmath=sse"] * bool(re.fullmatch("i.86", platform.machine()))
     linking += [*pkg_config("--libs"), "-lm"]

@@ -44,16 +44,36 @@ static inline uint64_t integer_at(const struct column *column, const char *item,
     return (value ^ sign) - sign;
 }
 
+static inline size_t unpadded_size(const char *bytes, size_t size)
+{
+    while (size && !bytes[size - 1])
+        size--;
+    return size;
+}
+
 /* Python's own encoder would need the GIL. Returns false for what is no character. */
 static bool encode(const struct column *column, const char *item, unsigned char *out, size_t *size)
 {
     static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t at = *size = 0;
+    /* Most text is ASCII, which this loop takes in vectors. */
+    uint32_t all = 0;
+    size_t at = column->width / 4;
+#pragma omp simd reduction(| : all)
+    for (size_t i = 0; i < at; i++) {
+        uint32_t code;
+        memcpy(&code, item + 4 * i, sizeof code);
+        all |= code;
+        out[i] = (unsigned char)code;
+    }
+    if (all < 0x80 && !column->is_swapped) {
+        *size = unpadded_size((const char *)out, at);
+        return true;
+    }
+    at = 0;
     for (const char *end = item + column->width; item < end; item += 4) {
         uint32_t code = (uint32_t)integer_at(column, item, 4);
         if (code < 0x80) {
             out[at++] = (unsigned char)code;
-            *size = code ? at : *size;
             continue;
         }
         if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
@@ -62,8 +82,8 @@ static bool encode(const struct column *column, const char *item, unsigned char 
         out[at++] = (unsigned char)(leads[more] | code >> 6 * more);
         while (more--)
             out[at++] = (unsigned char)(0x80 | (code >> 6 * more & 0x3f));
-        *size = at;
     }
+    *size = unpadded_size((const char *)out, at);
     return true;
 }
 
@@ -106,8 +126,7 @@ static inline bool key_at(const struct column *column, size_t index, unsigned ch
         item = size <= INLINE_BYTES ? item + 4 : (const char *)column->data[view[2]] + view[3];
         break;
     default:
-        while (column->type == PADDED_BYTES && size && !item[size - 1])
-            size--;
+        size = column->type == PADDED_BYTES ? unpadded_size(item, size) : size;
     }
     *key = (scalebloom_key){item, size};
     return true;

@@ -127,11 +127,12 @@ static const char *end_of_whole_records(const struct cutter *cutter, struct batc
     const char *at = batch->text.bytes + batch->begin, *quote = NULL;
     while (dialect.is_csv && (quote = memchr(at, '"', (size_t)(stretch.end - at)))) {
         at = after_last(at, quote, '\n');
-        const char *newline = row_end(dialect, at, stretch);
+        bool is_tall = false;
+        const char *newline = row_end(dialect, at, stretch, &is_tall);
         if (!newline)
             return at;
         struct record row = {(uint32_t)(at - batch->text.bytes), (uint32_t)(newline + 1 - at)};
-        if (memchr(quote, '\n', (size_t)(newline - quote)))
+        if (is_tall)
             buffer_append(&batch->tall_rows, &row, sizeof row);
         at = newline + 1;
     }

@@ -19,25 +19,47 @@ namespace
 
 error_code follow(ondemand::value value, const char *rest, json_member &member);
 
-/* A later member of the same name wins, so every one is looked at. That also finds a line that is
- * cut short. A name may itself have dots, as in {"user.id": 7}. */
-error_code search(ondemand::object object, const char *path, json_member &member)
+bool is_number(std::string_view token)
 {
-    for (auto result : object) {
-        ondemand::field field;
-        if (auto error = std::move(result).get(field))
-            return error;
-        char first = *field.key().raw();
-        if (first != *path && first != '\\' && first != '"')
-            continue;
+    for (char byte : token)
+        if ((byte < '0' || byte > '9') && !std::strchr("+-.eE", byte))
+            return false;
+    return token.back() >= '0' && token.back() <= '9';
+}
+
+/* Sets `rest` to what follows the field's name in the path, if the path starts with it. A name may
+ * itself have dots, as in {"user.id": 7}. Few have an escape, so the raw one is tried first. */
+error_code match(ondemand::field &field, const char *path, const char *&rest)
+{
+    const char *raw = field.key().raw();
+    size_t size = 0;
+    while (raw[size] == path[size] && raw[size] != '"' && raw[size] != '\\')
+        size++;
+    bool is_prefix = raw[size] == '"';
+    if (raw[size] == '\\') {
         std::string_view name;
         if (auto error = field.unescaped_key().get(name))
             return error;
-        if (strnlen(path, name.size()) < name.size() ||
-            std::memcmp(path, name.data(), name.size()) != 0 ||
-            !std::strchr(".[", path[name.size()]))
-            continue;
-        if (auto error = follow(field.value(), path + name.size(), member))
+        size = name.size();
+        is_prefix = std::string_view(path).substr(0, size) == name;
+    }
+    if (is_prefix && (!path[size] || path[size] == '.' || path[size] == '['))
+        rest = path + size;
+    return SUCCESS;
+}
+
+/* A later member of the same name wins, so every one is looked at. That also finds a line that is
+ * cut short. */
+error_code search(ondemand::object object, const char *path, json_member &member)
+{
+    for (auto result : object) {
+        const char *rest = nullptr;
+        auto error = result.error();
+        if (!error)
+            error = match(result.value_unsafe(), path, rest);
+        if (rest)
+            error = follow(result.value_unsafe().value(), rest, member);
+        if (error)
             return error;
     }
     return SUCCESS;
@@ -77,7 +99,8 @@ error_code follow(ondemand::value value, const char *rest, json_member &member)
     bool is_nested = token[0] == '{' || token[0] == '[';
     if (*rest && is_nested)
         return descend(value, token[0], rest + (*rest == '.'), member);
-    token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+    while (token.back() <= ' ' && token.size() > 1)
+        token.remove_suffix(1);
     if (token == "null" && (!*rest || member.outcome == JSON_MISSING))
         member.outcome = JSON_NULL;
     if (*rest || token == "null")
@@ -86,17 +109,15 @@ error_code follow(ondemand::value value, const char *rest, json_member &member)
         member.outcome = JSON_NESTED;
         return SUCCESS;
     }
-    if (token[0] == '"' && value.get_string().get(token)) {
-        member.outcome = JSON_BAD_ESCAPE;
-        return STRING_ERROR;
+    if (token[0] != '"') {
+        member = {JSON_FOUND, token.data(), token.size()};
+        return is_number(token) || token == "true" || token == "false" ? SUCCESS : NUMBER_ERROR;
     }
-    member = {JSON_FOUND, token.data(), token.size()};
-    bool is_text = token.data() != value.raw_json_token().data();
-    return is_text || token == "true" || token == "false" ||
-                   (token.find_first_not_of("0123456789+-.eE") == token.npos &&
-                    token.back() >= '0' && token.back() <= '9')
-               ? SUCCESS
-               : NUMBER_ERROR;
+    /* A string without escapes is its own text. */
+    token = token.substr(1, token.size() - 2);
+    auto error = token.find('\\') == token.npos ? SUCCESS : value.get_string().get(token);
+    member = {error ? JSON_BAD_ESCAPE : JSON_FOUND, token.data(), token.size()};
+    return error;
 }
 
 json_member bad(const char *cause)
@@ -116,7 +137,7 @@ json_member json_find(json_parser **parser, const char *path, const char *line, 
     json_member member = {JSON_MISSING, nullptr, 0};
     ondemand::document document;
     auto error = (*parser)->parser.iterate(line, size, size + SIMDJSON_PADDING).get(document);
-    char first = line[std::strspn(line, " \t\r")];
+    char first = *line == '{' ? '{' : line[std::strspn(line, " \t\r")];
     if (!error && first != '{' && first != '[')
         return bad("it is not an object");
     if (!error)

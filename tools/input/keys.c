@@ -123,15 +123,20 @@ static bool check_width(const struct layout *layout, const struct row *row, stru
     return true;
 }
 
-static bool is_name(const struct layout *layout, const struct row *row, size_t index)
+static bool is_among_names(const struct layout *layout, scalebloom_key field)
 {
-    if (index >= row->count || !row->fields[index].size ||
-        !layout->starts_name[*(const unsigned char *)row->fields[index].data])
-        return false;
     for (size_t i = 0; i < layout->first_row.count; i++)
-        if (columns_are_alike(row->fields[index], layout->first_row.fields[i]))
+        if (columns_are_alike(field, layout->first_row.fields[i]))
             return true;
     return false;
+}
+
+static inline bool is_name(const struct layout *layout, const struct row *row, size_t index)
+{
+    return index < row->count && row->fields[index].size &&
+           layout->starts_name[*(const unsigned char *)row->fields[index].data] &&
+           layout->name_sizes >> row->fields[index].size % 64 & 1 &&
+           is_among_names(layout, row->fields[index]);
 }
 
 /* Files that were joined with cat keep their headers. A row that is mostly the header's names, but
@@ -162,14 +167,23 @@ static enum role role_among_names(const struct layout *layout, const struct row 
     return ROLE_BAD_FILE;
 }
 
+static bool has_quote(struct keys *keys, scalebloom_key row)
+{
+    const char *start = row.data;
+    if (!keys->next_quote || keys->next_quote < start) {
+        const char *quote = memchr(start, '"', (size_t)(keys->end - start));
+        keys->next_quote = quote ? quote : keys->end;
+    }
+    return keys->next_quote < start + row.size;
+}
+
 static enum role take_row(struct keys *keys, scalebloom_key *key, struct fault *fault)
 {
     const struct layout *layout = keys->layout;
     struct dialect dialect = layout->dialect;
     struct row *row = &keys->row;
     bool is_tabbed = dialect.delimiter == '\t' && !dialect.is_csv && !dialect.by_blanks;
-    bool has_quotes =
-        keys->may_have_quotes && (dialect.is_csv || is_tabbed) && memchr(key->data, '"', key->size);
+    bool has_quotes = (dialect.is_csv || is_tabbed) && has_quote(keys, *key);
     if (layout->refuses_tabs && memchr(key->data, '\t', key->size)) {
         fault_note(fault, "it has tabs, but the first row had none; pass -d%s",
                    layout->title_advice);
@@ -177,10 +191,13 @@ static enum role take_row(struct keys *keys, scalebloom_key *key, struct fault *
     }
     /* Most rows need to be split only as far as their key. */
     size_t wanted = has_quotes ? SIZE_MAX : MAX(layout->columns.last, 1U + layout->has_header);
-    if (!row_split(row, dialect, *key, wanted, fault))
+    size_t width = (dialect.is_csv || is_tabbed) && !has_quotes
+                       ? row_split_plain(row, dialect.delimiter, *key, wanted, layout->width)
+                       : 0;
+    if (!width && !row_split(row, dialect, *key, layout->width ? SIZE_MAX : wanted, fault))
         return ROLE_BAD_RECORD;
     bool has_name = layout->has_header && (is_name(layout, row, 0) || is_name(layout, row, 1));
-    bool is_ragged = layout->width && row_width(row, dialect) != layout->width;
+    bool is_ragged = layout->width && (width ? width : row->count) != layout->width;
     if ((has_name || is_ragged) && row->rest && !row_split(row, dialect, *key, SIZE_MAX, fault))
         return ROLE_BAD_RECORD;
     enum role role = has_name ? role_among_names(layout, row, fault) : ROLE_KEY;

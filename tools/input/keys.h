@@ -18,7 +18,7 @@ struct keys {
     unsigned folding;
     bool skips_empty; /* an empty line is no record */
     const struct layout *layout;
-    bool may_have_quotes;
+    const char *next_quote, *end; /* in the chunk, so that each row need not be searched */
     struct row row;
     struct json_parser *json;
     struct buffer folded, joined;

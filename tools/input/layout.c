@@ -60,7 +60,7 @@ static enum fit fit_under(struct layout *layout, struct dialect dialect, const c
 {
     const struct columns *columns = &layout->columns;
     struct row *row = &layout->first_row;
-    const char *newline = row_end(dialect, start, stretch);
+    const char *newline = row_end(dialect, start, stretch, &(bool){false});
     if (!newline || !row_split(row, dialect, (scalebloom_key){start, row_size(start, newline)},
                                SIZE_MAX, &(struct fault){0}))
         return FIT_NONE;
@@ -127,6 +127,9 @@ static void note_names(struct layout *layout)
         scalebloom_key name = columns_bare_name(layout->first_row.fields[i]);
         int first = name.size ? *(const unsigned char *)name.data : ' ';
         layout->starts_name[tolower(first)] = layout->starts_name[toupper(first)] = true;
+        for (size_t size = name.size; size <= name.size + 2; size++)
+            layout->name_sizes |= UINT64_C(1) << size % 64;
+        layout->name_sizes |= UINT64_C(1) << layout->first_row.fields[i].size % 64;
     }
     layout->starts_name[' '] = true;
 }
@@ -187,7 +190,7 @@ enum opening layout_take(struct layout *layout, const char *start, struct stretc
         layout->is_delimiter_named = true;
         return OPENING_HEADING;
     }
-    if (!is_raw && !row_end(layout->dialect, start, stretch))
+    if (!is_raw && !row_end(layout->dialect, start, stretch, &(bool){false}))
         return OPENING_UNFINISHED;
     if (!is_raw && layout->by_columns && !layout->is_delimiter_named) {
         if (row_is_blank((struct dialect){.delimiter = *start}, text) && *start &&
@@ -196,7 +199,7 @@ enum opening layout_take(struct layout *layout, const char *start, struct stretc
         choose_dialect(layout, start, stretch);
     }
     if (!is_raw) {
-        *newline = row_end(layout->dialect, start, stretch);
+        *newline = row_end(layout->dialect, start, stretch, &(bool){false});
         if (!*newline)
             return OPENING_UNFINISHED;
         text.size = row_size(start, *newline);

@@ -17,6 +17,7 @@ struct layout {
     struct buffer text;    /* of the first row */
     struct row first_row;  /* its fields; a line that is not split is one */
     bool starts_name[256]; /* whether a name in the header starts with each byte, in either case */
+    uint64_t name_sizes;   /* bit n % 64 is set if a name, with up to two spaces, has n bytes */
     char title_advice[64];
 };
 

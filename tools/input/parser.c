@@ -54,8 +54,8 @@ static bool check_marks(const struct keys *keys, scalebloom_key line, struct fau
 }
 
 /* Returns false if the input ends here, with a fault. */
-static bool take_record(struct parser *parser, struct batch *batch, struct record record,
-                        scalebloom_key key, bool has_odd_bytes)
+static inline bool take_record(struct parser *parser, struct batch *batch, struct record record,
+                               scalebloom_key key, bool has_odd_bytes)
 {
     const struct arguments *arguments = batch->layout->arguments;
     struct fault fault;
@@ -94,7 +94,8 @@ static void split(struct parser *parser, struct batch *batch)
     /* Most text has neither byte that can start a byte order mark, and is spared the search. */
     const bool has_odd_bytes = !is_raw && (memchr(start, 0xef, size) || memchr(start, 0xff, size));
     parser->keys.layout = batch->layout;
-    parser->keys.may_have_quotes = batch->layout->by_columns && memchr(start, '"', size);
+    parser->keys.next_quote = NULL;
+    parser->keys.end = end;
     const bool is_plain =
         keys_are_whole_records(&parser->keys) && !has_odd_bytes && size <= MAX_RECORD;
     const struct record *tall = (const void *)batch->tall_rows.bytes;

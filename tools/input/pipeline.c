@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/param.h>
 
 enum {
@@ -17,6 +18,8 @@ enum {
     BATCHES_BEFORE_THREADS = 4,
     WAIT_MILLISECONDS = 100
 };
+
+static const double usual_cut_seconds = 60e-6;
 
 struct slot {
     _Alignas(128) struct batch batch;
@@ -33,7 +36,8 @@ static struct parser *parsers; /* one a thread; the caller's is the first */
 static struct slot ring[RING];
 static size_t thread_count, slot_count, bytes_ahead, parsing, full_batches;
 static uint64_t cut, given, released; /* how many batches have been */
-static bool is_cutting, is_stopped, is_all_cut, lacks_memory;
+static atomic_bool is_cutting;
+static bool is_stopped, is_all_cut, lacks_memory;
 
 static _Thread_local bool is_parsing;
 
@@ -41,6 +45,21 @@ static bool can_cut(void)
 {
     return !is_cutting && !is_all_cut && !is_stopped && cut - released < slot_count &&
            bytes_ahead < MOST_BYTES_AHEAD;
+}
+
+/* A cut is mostly over sooner than a sleeping thread would wake, so it is first waited for awake.
+ */
+static void wait_for(pthread_cond_t *condition, uint64_t *awaited_cut)
+{
+    if (!is_cutting || *awaited_cut == cut) {
+        pthread_cond_wait(condition, &lock);
+        return;
+    }
+    *awaited_cut = cut;
+    pthread_mutex_unlock(&lock);
+    for (double until = seconds_now() + usual_cut_seconds; is_cutting && seconds_now() < until;)
+        continue;
+    pthread_mutex_lock(&lock);
 }
 
 /* The lock is held before and after. */
@@ -84,11 +103,11 @@ static void *work(void *parser)
 {
     buffer_on_no_memory(give_up);
     pthread_mutex_lock(&lock);
-    while (!is_all_cut && !is_stopped) {
+    for (uint64_t awaited_cut = 0; !is_all_cut && !is_stopped;) {
         if (can_cut())
             make_batch(parser, WAIT_MILLISECONDS);
         else
-            pthread_cond_wait(&has_work, &lock);
+            wait_for(&has_work, &awaited_cut);
     }
     pthread_mutex_unlock(&lock);
     return NULL;
@@ -133,15 +152,17 @@ struct batch *pipeline_next(void)
         buffer_reset(&last->batch.text);
         if (last->bytes && ++full_batches == BATCHES_BEFORE_THREADS)
             start_threads();
-        pthread_cond_signal(&has_work);
+        /* Waking a thread costs as much as a batch, so it is woken for several. */
+        if (cut - released <= slot_count / 2 || last->bytes > MOST_BYTES_AHEAD / RING)
+            pthread_cond_signal(&has_work);
     }
     struct slot *slot = &ring[given % slot_count];
-    while (!slot->is_ready && !lacks_memory) {
+    for (uint64_t awaited_cut = 0; !slot->is_ready && !lacks_memory;) {
         /* It must not wait for input while an earlier batch may become ready. */
         if (can_cut())
             make_batch(parsers, cut == given ? WAIT_MILLISECONDS : 0);
         else
-            pthread_cond_wait(&has_news, &lock);
+            wait_for(&has_news, &awaited_cut);
     }
     given++;
     bool is_ready = slot->is_ready;

@@ -1,6 +1,10 @@
 #include "input/row.h"
 
+#include <endian.h>
 #include <stdlib.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
     MAX_FIELDS = 1000000
@@ -28,10 +32,10 @@ static bool opens_field(struct dialect dialect, const char *start, const char *q
     return quote == start || quote[-1] == dialect.delimiter;
 }
 
-const char *row_end(struct dialect dialect, const char *start, struct stretch stretch)
+static const char *end_after(struct dialect dialect, const char *start, const char *first,
+                             struct stretch stretch)
 {
-    start = row_after_marks(start, stretch.end);
-    const char *const first = find(start, stretch.end, '\n'), *newline = first;
+    const char *newline = first;
     for (const char *at = start; dialect.is_csv && newline && (at = find(at, newline, '"')); at++) {
         if (!opens_field(dialect, start, at))
             continue;
@@ -46,6 +50,16 @@ const char *row_end(struct dialect dialect, const char *start, struct stretch st
             return first;
     }
     return newline;
+}
+
+const char *row_end(struct dialect dialect, const char *start, struct stretch stretch,
+                    bool *is_tall)
+{
+    start = row_after_marks(start, stretch.end);
+    const char *first = find(start, stretch.end, '\n'),
+               *last = end_after(dialect, start, first, stretch);
+    *is_tall = last != first;
+    return last;
 }
 
 bool row_suggest_delimiter(struct dialect dialect, char delimiter, const char *more,
@@ -163,22 +177,52 @@ bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, siz
     return true;
 }
 
-size_t row_width(const struct row *row, struct dialect dialect)
+/* One bit for each of 64 bytes, which is set if it is this one. */
+static inline uint64_t places_of(char byte, const char *at)
 {
-    if (!row->rest)
-        return row->count;
-    const uint64_t each = UINT64_C(0x0101010101010101), low = 0x7f * each;
-    size_t width = row->count + 1;
-    const char *at = row->rest;
-    for (uint64_t word = 0; row->end - at >= 8; at += 8) {
-        memcpy(&word, at, sizeof word);
-        word ^= (unsigned char)dialect.delimiter * each;
-        /* This leaves a 1 in each byte that was zero, and the product sums them. */
-        width += (size_t)((~(((word & low) + low) | word | low) >> 7) * each >> 56);
+    uint64_t places = 0;
+#ifdef __SSE2__
+    for (int i = 0; i < 4; i++) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at + i);
+        places |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte))) << 16 * i;
     }
-    for (; at < row->end; at++)
-        width += *at == dialect.delimiter;
-    return width;
+#else
+    const uint64_t each = UINT64_C(0x0101010101010101), low = 0x7f * each;
+    for (int i = 0; i < 64; i += 8) {
+        uint64_t word;
+        memcpy(&word, at + i, sizeof word);
+        word = le64toh(word) ^ (unsigned char)byte * each;
+        /* This leaves a 1 in each byte that was zero, and the product gathers them. */
+        places |= ((~(((word & low) + low) | word | low) >> 7) * UINT64_C(0x0102040810204080) >> 56)
+                  << i;
+    }
+#endif
+    return places;
+}
+
+size_t row_split_plain(struct row *row, char delimiter, scalebloom_key text, size_t wanted,
+                       bool counts_all)
+{
+    const char *start = text.data, *const end = start + text.size;
+    scalebloom_key *const fields = row->fields;
+    const size_t room = wanted < row->capacity ? wanted : row->capacity;
+    size_t count = 0;
+    for (const char *at = start; at <= end && (counts_all || count < room); at += 64) {
+        uint64_t places = places_of(delimiter, at);
+        /* The end closes the last field as a delimiter would. */
+        if (end - at < 64)
+            places = (places & ((UINT64_C(1) << (end - at)) - 1)) | UINT64_C(1) << (end - at);
+        for (; places; places &= places - 1, count++) {
+            if (count >= room)
+                continue;
+            const char *stop = at + __builtin_ctzll(places);
+            fields[count] = (scalebloom_key){start, (size_t)(stop - start)};
+            start = stop + 1;
+        }
+    }
+    row->count = count < room ? count : room;
+    row->rest = start <= end ? start : NULL;
+    return row->rest && room < wanted ? 0 : count;
 }
 
 bool row_is_blank(struct dialect dialect, scalebloom_key text)

@@ -45,16 +45,21 @@ struct stretch {
     bool is_lenient; /* a quote that is not closed as it should be spoils only its own line */
 };
 
-/* Gives the newline that ends the row at `start`, or NULL if it has not come yet. */
-const char *row_end(struct dialect dialect, const char *start, struct stretch stretch);
+/* Gives the newline that ends the row at `start`, or NULL if it has not come yet. If the row
+ * spans lines, `*is_tall` is set. */
+const char *row_end(struct dialect dialect, const char *start, struct stretch stretch,
+                    bool *is_tall);
 
 /* Finds at least the first `wanted` fields, which last until the next call. A row of CSV with a
  * quote in it needs SIZE_MAX, since a stray one may have swallowed other rows. */
 bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, size_t wanted,
                struct fault *fault);
 
-/* The number of its fields, split or not. */
-size_t row_width(const struct row *row, struct dialect dialect);
+/* The quick way for a row without quotes, after which 64 bytes may be read. It gives the number of
+ * its fields, at least as far as the wanted ones, or 0 if row_split must first make room for them.
+ */
+size_t row_split_plain(struct row *row, char delimiter, scalebloom_key text, size_t wanted,
+                       bool counts_all);
 
 /* Spreadsheets save an empty row as a line of delimiters. */
 bool row_is_blank(struct dialect dialect, scalebloom_key text);

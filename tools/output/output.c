@@ -206,6 +206,8 @@ void output_records(const struct batch *batch, size_t first, size_t end, struct 
         pieces[count - 1].end = last_end = record.start + record.size;
     }
     for (size_t i = 0; i < count; i++) {
+        /* Another core has read the text. */
+        __builtin_prefetch(batch->text.bytes + pieces[i + 16 < count ? i + 16 : i].start);
         contents.prefix_size = put_prefix(prefix);
         buffer_append(&text, batch->text.bytes + pieces[i].start, pieces[i].end - pieces[i].start);
     }
