@@ -131,9 +131,11 @@ def race_lines(programs: Programs, count: int) -> None:
         Entry("check", "ours check f urls", full, in_baseline=True),
         Entry("check, one core", "ours check f urls", full, in_baseline=True, one_core=True),
         Entry("runiq", "runiq urls"),
+    ], programs)
+    race("Its slower peers on those URLs", [
         Entry("mawk into a file", "mawk '!seen[$0]++' urls", output="awk"),
         Entry("sort -u", "sort -u urls"),
-    ], programs)
+    ], programs, rounds=2)
     require_same("distinct", "awk", "distinct.baseline")
     sizes = [count * fifths // 5 for fifths in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)]
     race("dedup by the number of URLs", [

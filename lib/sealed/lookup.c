@@ -5,6 +5,8 @@
 enum {
     /* A home seldom has more entries, so this many are compared without a branch. */
     USUAL = 3,
+    /* The index of this many homes stays in the cache. */
+    CACHED_HOME_BITS = 23,
     /* One load gives this many bits, and so at least four codes of up to a quarter of that. */
     LOADED_BITS = 56
 };

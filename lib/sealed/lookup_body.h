@@ -53,15 +53,24 @@ SBF_INLINE TARGET size_t NAMED(has_many)(const struct sbf_sealed *of,
                                     .lowest_bits = {of->lowest_bits[0], of->lowest_bits[1]}},
                             *sealed = &copy;
     struct codes codes[SBF_RUN];
+    for (size_t i = 0; i < count && sealed->shape.home_bits > CACHED_HOME_BITS; i++)
+        __builtin_prefetch(sealed->blocks +
+                           (sbf_home_in(&sealed->shape, digests[i].high) >> SBF_BLOCK_BITS) *
+                               sizeof(uint16_t));
     for (size_t i = 0; i < count; i++) {
         uint64_t home = sbf_home_in(&sealed->shape, digests[i].high);
         codes[i].first = sbf_entries_before(sealed, home >> SBF_BLOCK_BITS);
-        __builtin_prefetch(sealed->tally + (home + codes[i].first) / 8);
+        const unsigned char *tally = sealed->tally + (home - home % 64 + codes[i].first) / 8;
+        __builtin_prefetch(tally);
+        __builtin_prefetch(tally + 23);
     }
     for (size_t i = 0; i < count; i++) {
         codes[i] =
             NAMED(codes_of)(sealed, sbf_home_in(&sealed->shape, digests[i].high), codes[i].first);
-        __builtin_prefetch(sealed->codes + sbf_code_start(&sealed->shape, codes[i].first) / 8);
+        const unsigned char *code =
+            sealed->codes + sbf_code_start(&sealed->shape, codes[i].first) / 8;
+        __builtin_prefetch(code);
+        __builtin_prefetch(code + (form == NARROW ? 7 : 15));
     }
     for (size_t i = 0; i < count; i++)
         found[i] = any_covers(sealed, codes[i], digests[i], form);

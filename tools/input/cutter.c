@@ -1,6 +1,7 @@
 #define _GNU_SOURCE /* memrchr */
 #include "input/cutter.h"
 
+#include "common/report.h"
 #include "input/sniff.h"
 #include "input/tuning.h"
 
@@ -41,18 +42,20 @@ static void end_last_line(const struct cutter *cutter, struct buffer *text)
         buffer_append(text, is_raw(cutter) ? "" : "\n", 1);
 }
 
-/* A long record is looked at again only once it has doubled, which keeps the work linear. */
+/* A long record is looked at again only once it has doubled, which keeps the work linear, or once
+ * the wait is over. */
 static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
 {
     struct buffer *text = &batch->text;
     size_t fresh = text->size, before = 0;
     buffer_room(text, chunk_size + BATCH_PADDING);
+    double deadline = seconds_now() + wait * 1e-3;
     do {
         before = text->size;
         if (!source_read(&cutter->source, text, wait, &batch->fault))
             return false;
     } while (text->size > before && fresh > chunk_size && text->size < 2 * fresh &&
-             text->size <= MAX_RECORD);
+             text->size <= MAX_RECORD && (cutter->source.size || seconds_now() < deadline));
     if (!cutter->has_begun && !is_raw(cutter)) {
         if (!sniff_text(text->bytes, text->size, &batch->fault))
             return false;
