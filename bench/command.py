@@ -199,7 +199,7 @@ def main() -> None:
     parser.add_argument("-b", "--baseline", type=absolute, help="an earlier command")
     arguments = parser.parse_args()
     programs = Programs(arguments.scalebloom, arguments.baseline)
-    os.environ["LC_ALL"] = "C"
+    os.environ.update(LC_ALL="C", QSV_SKIP_FORMAT_CHECK="1")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         race_lines(programs, int(arguments.lines))
