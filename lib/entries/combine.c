@@ -11,7 +11,7 @@ static struct sbf_survey survey_stream(struct sbf_stream *stream)
         for (size_t i = 0; i < stream->size; i++) {
             struct sbf_entry entry = stream->entries[i];
             uint32_t length = sbf_entry_length(entry);
-            int places = (int)sbf_at_most(sbf_entry_count(entry), SBF_REPEATS_IN_SLOTS + 1);
+            int places = sbf_entry_places(entry);
             result->entries += (uint64_t)places;
             result->keys += sbf_entry_count(entry);
             result->covered += sbf_share_of(length) * places;

@@ -35,6 +35,18 @@ struct sbf_range {
     uint32_t depth;
 };
 
+/* The number of the range of this depth that a digest lies in, and where a range starts. Each takes
+ * two shifts, since C has none by 64. */
+SBF_INLINE uint64_t sbf_range_index(uint64_t high, uint32_t depth)
+{
+    return high >> 1 >> (63 - depth);
+}
+
+SBF_INLINE uint64_t sbf_range_start(uint64_t index, uint32_t depth)
+{
+    return index << 1 << (63 - depth);
+}
+
 SBF_INLINE uint64_t sbf_range_last(struct sbf_range range)
 {
     return range.start | UINT64_MAX >> range.depth;
@@ -61,6 +73,12 @@ SBF_INLINE uint32_t sbf_entry_ticks_old(struct sbf_entry entry)
 SBF_INLINE uint32_t sbf_entry_count(struct sbf_entry entry)
 {
     return (uint32_t)entry.low & SBF_MAX_ENTRY_COUNT;
+}
+
+/* The slots and cells that its copies take in a table. */
+SBF_INLINE int sbf_entry_places(struct sbf_entry entry)
+{
+    return (int)sbf_at_most(sbf_entry_count(entry), SBF_REPEATS_IN_SLOTS + 1);
 }
 
 SBF_INLINE bool sbf_entry_is_later(struct sbf_entry entry)

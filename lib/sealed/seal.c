@@ -130,7 +130,9 @@ int sbf_sealed_build(scalebloom *filter, struct sbf_stream *stream, const struct
     /* With a narrow hash, each entry that is written out adds to the chance of a collision. */
     return sealed->covered <= filter->settings.epsilon
                ? 0
-               : sbf_fail_rate(sealed->covered, filter->settings.epsilon, stream->error);
+               : SBF_FAIL(stream->error, SCALEBLOOM_ERATE,
+                          "sealed, it would have a rate of %.3g, and %.15g is allowed",
+                          sealed->covered, filter->settings.epsilon);
 }
 
 int sbf_seal(scalebloom **out, const scalebloom *from, double epsilon, scalebloom_error *error)
@@ -152,9 +154,5 @@ int sbf_seal(scalebloom **out, const scalebloom *from, double epsilon, scalebloo
     int status = stream.status ? stream.status : sbf_filter_new(&result, &recipe, error);
     if (!status)
         status = sbf_sealed_build(result, &stream, &plan);
-    if (status == SCALEBLOOM_ERATE)
-        status =
-            SBF_FAIL(error, status, "its rate is %.3g, which leaves no room to seal it at %.15g",
-                     plan.covered, epsilon);
     return sbf_filter_finish(out, result, sbf_stream_close(&stream, status));
 }

@@ -77,7 +77,7 @@ static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf
     if (status || stream->status)
         return status;
     sbf_part_at(table, 0)->keys = plan->keys;
-    /* Other threads may have added to the inputs since they were surveyed. */
+    /* The survey does not count what entries gain by being cut to the new slots' length. */
     double covered = sbf_table_summarise(filter).covered;
     if (covered >= filter->settings.epsilon)
         return sbf_fail_rate(covered + demand.left, filter->settings.epsilon, stream->error);

@@ -26,12 +26,12 @@ static void sort_by_part(struct sorted_run *sorted, const struct sbf_table *tabl
     uint16_t starts[(1 << SORTED_BITS) + 1] = {0};
     const struct sbf_part *last = NULL;
     for (uint64_t i = 0; i < 1U << bits; i++) {
-        const struct sbf_part *part = sbf_part_in(directory, i << 1 << (63 - bits));
+        const struct sbf_part *part = sbf_part_in(directory, sbf_range_start(i, bits));
         groups[i] = part == last ? groups[i - 1] : (uint8_t)i;
         last = part;
     }
     for (size_t i = 0; i < run->count; i++)
-        keys[i] = groups[run->digests[i].high >> 1 >> (63 - bits)];
+        keys[i] = groups[sbf_range_index(run->digests[i].high, bits)];
     for (size_t i = 0; i < run->count; i++)
         starts[keys[i] + 1]++;
     for (size_t i = 1; i < 1U << bits; i++)
@@ -103,7 +103,7 @@ static void help_while_closed(struct sbf_table *table, const struct sbf_part *wa
         struct sbf_listed_part *other = directory->parts[i];
         if (!other->is_nearly_full || other->closers)
             continue;
-        struct sbf_hold hold = sbf_hold_closed(table, i << 1 << (63 - directory->depth));
+        struct sbf_hold hold = sbf_hold_closed(table, sbf_range_start(i, directory->depth));
         if (sbf_listed(hold.part)->is_nearly_full)
             sbf_make_room(table, hold.part, NULL);
         sbf_hold_end(table, hold);

@@ -33,7 +33,7 @@ struct patch {
 
 static struct share *share_of(const struct patch *patch, const struct sbf_part *part)
 {
-    return &patch->shares[part->start >> 1 >> (63 - patch->depth)];
+    return &patch->shares[sbf_range_index(part->start, patch->depth)];
 }
 
 /* An entry makes another needless if it covers it for at least as long. */
@@ -66,7 +66,7 @@ static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piec
         }
     }
     double gain = sbf_share_of(sbf_entry_length(piece)) - freed;
-    int places = (int)sbf_at_most(sbf_entry_count(piece), SBF_REPEATS_IN_SLOTS + 1);
+    int places = sbf_entry_places(piece);
     if (survey)
         survey->covered +=
             places * ((gain > 0 ? gain : 0) +

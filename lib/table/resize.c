@@ -90,7 +90,7 @@ static int transfer(struct sbf_part *to, const struct sbf_part *from,
     struct sbf_buffer list = {0};
     int status = 0;
     for (uint64_t slice = 0; !status && slice < UINT64_C(1) << bits; slice++, list.size = 0) {
-        struct sbf_range range = {from->start | slice << 1 << (63 - depth), depth};
+        struct sbf_range range = {from->start | sbf_range_start(slice, depth), depth};
         status = sbf_part_read(from, range, &clock, &list, allocator, NULL);
         if (!status)
             status =

@@ -117,7 +117,7 @@ static int list(struct sbf_table *table, const struct sbf_part *part, bool is_he
     status = deepen(table, part->geometry.depth, error);
     struct sbf_directory *directory = table->directory;
     for (size_t i = 0; !status && i < (size_t)1 << (directory->depth - part->geometry.depth); i++)
-        atomic_store_explicit(&directory->parts[(part->start >> 1 >> (63 - directory->depth)) + i],
+        atomic_store_explicit(&directory->parts[sbf_range_index(part->start, directory->depth) + i],
                               listed, memory_order_release);
     table->part_count += !status;
     sbf_unlock(&table->directory_lock);
@@ -158,7 +158,7 @@ int sbf_table_fill(struct sbf_table *table, struct sbf_geometry geometry, double
     int status = sbf_table_check_room(table, NULL, bytes + directory_bytes(geometry.depth), error);
     for (uint64_t i = 0; !status && i < UINT64_C(1) << geometry.depth; i++) {
         struct sbf_part part;
-        status = sbf_part_start(&part, &prototype, geometry, i << 1 << (63 - geometry.depth),
+        status = sbf_part_start(&part, &prototype, geometry, sbf_range_start(i, geometry.depth),
                                 sbf_allocator_of(table), error);
         if (!status)
             status = sbf_table_adopt(table, &part, error);

@@ -63,10 +63,9 @@ SBF_INLINE const struct sbf_directory *sbf_directory_of(const struct sbf_table *
     return atomic_load_explicit(&table->directory, memory_order_acquire);
 }
 
-/* In two shifts, since C has none by 64. */
 SBF_INLINE struct sbf_part *sbf_part_in(const struct sbf_directory *directory, uint64_t high)
 {
-    size_t index = (size_t)(high >> 1 >> (63 - directory->depth));
+    size_t index = (size_t)sbf_range_index(high, directory->depth);
     return &atomic_load_explicit(&directory->parts[index], memory_order_acquire)->part;
 }
 

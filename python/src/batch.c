@@ -30,9 +30,7 @@ static int act(scalebloom *const *filters, size_t count, void *context, scaleblo
                                                piece->count, piece->answers, error)
                                : act_on_digests(*filters, piece->action, piece->digests,
                                                 piece->count, piece->answers);
-    if (status == SCALEBLOOM_ELIMIT || status == SCALEBLOOM_EREADONLY)
-        scalebloom_check_growth(*filters, error);
-    return status;
+    return explain_refusal(*filters, status, error);
 }
 
 static int take_piece(struct batch *batch, struct piece piece)

@@ -41,6 +41,14 @@ static inline bool handle_is_free(const struct handle *handle)
     return handle->is_open && !handle->long_calls && !handle->follows_clock;
 }
 
+/* An add or a remove gives only a status, so the message for a refusal is asked for afterwards. */
+static inline int explain_refusal(const scalebloom *filter, int status, scalebloom_error *error)
+{
+    if (error && (status == SCALEBLOOM_ELIMIT || status == SCALEBLOOM_EREADONLY))
+        scalebloom_check_growth(filter, error);
+    return status;
+}
+
 /* These two set the exception, and return NULL. */
 PyObject *raise_error(const scalebloom_error *error, PyObject *path);
 PyObject *raise_closed(void);

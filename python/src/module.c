@@ -16,9 +16,7 @@ static int act(scalebloom *const *filters, size_t count, void *context, scaleblo
     int status = question->action == ASK   ? scalebloom_has(*filters, key.data, key.size)
                  : question->action == ADD ? scalebloom_add(*filters, key.data, key.size)
                                            : scalebloom_remove(*filters, key.data, key.size);
-    if (error && (status == SCALEBLOOM_ELIMIT || status == SCALEBLOOM_EREADONLY))
-        scalebloom_check_growth(*filters, error);
-    return status;
+    return explain_refusal(*filters, status, error);
 }
 
 static inline int act_on_one(PyObject *self, enum action action, PyObject *object)

@@ -67,7 +67,9 @@ static void print_text(const scalebloom *filter)
         printf("growth      %.15g\ntightening  %.15g\n", scalebloom_growth(filter),
                scalebloom_tightening(filter));
     printf("shards      %" PRIu32 "\n", info.shards);
-    bool has_stages = stage_of(filter, 0).hashes, sharded = info.shards > 1 && has_stages;
+    bool has_stages =
+        info.scheme != SCALEBLOOM_SCHEME_TABLE && info.scheme != SCALEBLOOM_SCHEME_SEALED;
+    bool sharded = info.shards > 1 && has_stages;
     printf("keys        %" PRIu64 "%s %" PRIu64 "%s\n", scalebloom_count(filter),
            sharded ? ", with room for" : " of", scalebloom_capacity(filter),
            sharded ? " from each shard" : "");
