@@ -93,13 +93,15 @@ lib_libcore_la_SOURCES = \
 	lib/sealed/plan.c lib/sealed/plan.h \
 	lib/sealed/seal.c lib/sealed/seal.h \
 	lib/sealed/sealed.c lib/sealed/sealed.h \
+	lib/table/adds.c \
 	lib/table/build.c lib/table/build.h \
-	lib/table/calls.c lib/table/calls.h \
+	lib/table/calls.h \
 	lib/table/double.c \
 	lib/table/geometry.c lib/table/geometry.h \
 	lib/table/home.c lib/table/home.h \
 	lib/table/key.c lib/table/key.h \
 	lib/table/kind.c \
+	lib/table/lookups.c lib/table/sorted_run.h \
 	lib/table/measure.c lib/table/measure.h \
 	lib/table/merge.c lib/table/merge.h \
 	lib/table/native.h \
@@ -107,13 +109,15 @@ lib_libcore_la_SOURCES = \
 	lib/table/native_write.c \
 	lib/table/part.c lib/table/part.h \
 	lib/table/rebuild.h \
+	lib/table/removes.c \
 	lib/table/resize.c lib/table/resize.h \
 	lib/table/sharing.c lib/table/sharing.h \
 	lib/table/spill.c lib/table/spill.h \
 	lib/table/sweep.c \
 	lib/table/table.c lib/table/table.h \
 	lib/table/transfer.c lib/table/transfer.h \
-	lib/table/widen.c
+	lib/table/widen.c \
+	lib/table/window.c
 
 kernel_sources = \
 	lib/base/cpu.c lib/base/cpu.h \

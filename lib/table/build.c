@@ -1,6 +1,5 @@
 #include "table/build.h"
 
-#include "entries/combine.h"
 #include "table/calls.h"
 #include "table/measure.h"
 #include "table/resize.h"
@@ -87,26 +86,3 @@ static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf
 }
 
 const struct sbf_entry_calls sbf_table_entry_calls = {sbf_table_summarise, read_range, build};
-
-int sbf_table_set_window(scalebloom *filter, uint64_t window, uint64_t now, scalebloom_error *error)
-{
-    const scalebloom *inputs[] = {filter};
-    struct sbf_stream stream = sbf_stream_of(inputs, 1, error);
-    struct sbf_clock old = stream.clock, clock = sbf_clock_at(now, window);
-    uint64_t old_length = sbf_tick_length(filter->settings.window);
-    /* Each entry is taken to be as young as any of its tick, so that none is forgotten early. */
-    uint8_t new_ages[SBF_MAX_TICKS_OLD + 1] = {0};
-    for (uint32_t ticks_old = 1; ticks_old <= old.live_ticks; ticks_old++) {
-        uint64_t age = old.time % old_length + 1 + (ticks_old - 1) * old_length;
-        uint64_t ticks = clock.tick - (now > age ? now - age : 0) / sbf_tick_length(window);
-        new_ages[ticks_old] = age > window ? SBF_EXPIRED : (uint8_t)ticks;
-    }
-    stream.new_ages = new_ages;
-    scalebloom *result = NULL;
-    int status = sbf_entries_rebuild(&result, &stream, clock);
-    if (status)
-        return status;
-    result->settings.window = window;
-    sbf_table_take(sbf_table_of(filter), result);
-    return 0;
-}

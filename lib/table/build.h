@@ -11,8 +11,4 @@ extern const struct sbf_entry_calls sbf_table_entry_calls;
  * passed their limit. The caller has the table to itself. */
 int sbf_table_settle(struct sbf_table *table, double allowance, scalebloom_error *error);
 
-/* As in struct sbf_kind. */
-int sbf_table_set_window(scalebloom *filter, uint64_t window, uint64_t now,
-                         scalebloom_error *error);
-
 #endif

@@ -3,6 +3,7 @@
 #include "entries/combine.h"
 #include "table/build.h"
 #include "table/calls.h"
+#include "table/kernel/kernel.h"
 #include "table/measure.h"
 #include "table/merge.h"
 #include "table/native.h"
@@ -11,6 +12,44 @@
 #include "table/spill.h"
 
 #include <math.h>
+
+static size_t first_bytes(const struct sbf_hash *hash, const struct sbf_handle_options *options)
+{
+    return sbf_filter_handle_bytes(sbf_scheme_table.kind, hash) +
+           (options->flags & SCALEBLOOM_CONCURRENT ? sizeof(struct sbf_seats) : 0);
+}
+
+int sbf_table_start(struct sbf_table *table, struct sbf_clock clock, scalebloom_error *error)
+{
+    const struct sbf_table_kernel *kernels[] = {
+        [SCALEBLOOM_KERNEL_PORTABLE] = sbf_table_portable,
+        [SCALEBLOOM_KERNEL_AVX2] = sbf_table_avx2,
+        [SCALEBLOOM_KERNEL_AVX512] = sbf_table_avx2,
+        [SCALEBLOOM_KERNEL_NEON] = sbf_table_neon,
+    };
+    scalebloom *filter = &table->handle;
+    table->clock = clock;
+    table->bytes = first_bytes(&filter->hash, &filter->options);
+    table->kernel = kernels[filter->options.kernel];
+    filter->options.kernel = table->kernel->id;
+    filter->has = filter->lock ? table->kernel->has_beside_others : table->kernel->has;
+    filter->add = filter->lock ? sbf_table_add_beside_others : table->kernel->add;
+    if (filter->settings.flags & SCALEBLOOM_REMOVABLE && !filter->lock)
+        filter->remove = sbf_table_remove_alone;
+    void *seats = NULL;
+    int status = filter->lock ? sbf_allocate(sbf_allocator_of(table), sizeof *table->seats, true,
+                                             &seats, error)
+                              : 0;
+    table->seats = seats;
+    return status;
+}
+
+static void release(scalebloom *filter)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    sbf_table_release_parts(table);
+    sbf_release(sbf_allocator_of(table), table->seats, sizeof *table->seats);
+}
 
 static struct sbf_demand first_demand(const struct sbf_settings *settings,
                                       const struct sbf_hash *hash)
@@ -156,7 +195,7 @@ static int estimate_bytes(const struct sbf_recipe *recipe, uint64_t keys, uint64
         entries = ldexp(sbf_entry_limit(old), old.depth - geometry.depth);
     }
     if (!status)
-        *bytes = sbf_table_first_bytes(&recipe->hash, &recipe->options) +
+        *bytes = first_bytes(&recipe->hash, &recipe->options) +
                  sbf_directories_bytes(geometry.depth) +
                  ((uint64_t)(sbf_listing_bytes() + sbf_block_size(geometry) +
                              sbf_spill_size_at_most(geometry))
@@ -226,7 +265,7 @@ static const struct sbf_kind kind = {
     .settle = settle,
     .estimate_bytes = estimate_bytes,
     .copy = copy,
-    .release = sbf_table_release,
+    .release = release,
     .has_run = sbf_table_has_run,
     .totals = sbf_table_totals,
     .rate = sbf_table_rate,
