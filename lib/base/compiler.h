@@ -16,6 +16,11 @@ static inline void sbf_pause(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    /* Most cores take `yield` for no instruction at all, and the loop would then run flat out. */
+    __asm__ volatile("isb" ::: "memory");
+#elif defined(__arm__) && __ARM_ARCH >= 7
+    __asm__ volatile("yield" ::: "memory");
 #endif
 }
 

@@ -1,5 +1,6 @@
-/* Each side of a meeting here writes its own sign and then reads the other's. That is sound only in
- * the sequentially consistent order, which is what atomics have unless another is named. */
+/* A lookup writes to its seat and then reads the part's lock, while a writer takes that lock and
+ * then reads the seats. Claims and closers do likewise. One of the two is sure to see the other
+ * only in the sequentially consistent order, which atomics have unless another is named. */
 #include "table/sharing.h"
 
 #include "table/spill.h"
@@ -45,7 +46,9 @@ struct sbf_glance sbf_glance_at_all(const struct sbf_table *table, size_t most)
     if ((size_t)1 << sbf_directory_of(table)->depth > most)
         return (struct sbf_glance){0};
     struct sbf_glance glance = {NULL, sbf_sit(table->seats, table->seats)};
-    const struct sbf_directory *directory = sbf_directory_of(table);
+    /* This load is part of the handshake. With acquire alone it could give a directory from before
+     * a split, whose new part a writer holds without having seen this seat. */
+    const struct sbf_directory *directory = atomic_load(&table->directory);
     for (size_t i = 0; glance.seat && i < (size_t)1 << directory->depth; i++) {
         if (sbf_is_being_changed(&directory->parts[i]->part)) {
             sbf_glance_end(glance);

@@ -117,8 +117,7 @@ static int list(struct sbf_table *table, const struct sbf_part *part, bool is_he
     status = deepen(table, part->geometry.depth, error);
     struct sbf_directory *directory = table->directory;
     for (size_t i = 0; !status && i < (size_t)1 << (directory->depth - part->geometry.depth); i++)
-        atomic_store_explicit(&directory->parts[sbf_range_index(part->start, directory->depth) + i],
-                              listed, memory_order_release);
+        directory->parts[sbf_range_index(part->start, directory->depth) + i] = listed;
     table->part_count += !status;
     sbf_unlock(&table->directory_lock);
     if (status) {
