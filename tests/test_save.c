@@ -199,6 +199,18 @@ TEST(a_save_writes_through_links_even_to_a_missing_file)
     free_all(old, new);
 }
 
+TEST(a_links_folder_need_only_be_searchable)
+{
+    start();
+    ck_assert(mkdir("links", 0777) == 0 && symlink("../f", "links/f") == 0);
+    ck_assert(chmod("links", 0111) == 0 && chmod(".", 0777) == 0 && chmod("f", 0666) == 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit((geteuid() == 0 && setuid(65534) != 0) || scalebloom_save(new, "links/f", 0, NULL));
+    ck_assert(wait_for(child) == 0 && chmod("links", 0777) == 0 && file_is("f", new));
+    free_all(old, new);
+}
+
 TEST(a_pipe_is_written_not_replaced)
 {
     start();

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE 1 /* O_PATH */
 #include "io/place.h"
 
 #include "base/error.h"
@@ -14,6 +15,17 @@ enum {
     PROC_FILE_SYSTEM = 0x9fa0
 };
 
+static int enter(struct sbf_place *place, const char *path, int mode, scalebloom_error *error)
+{
+    int folder = openat(place->folder, path, mode | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return SBF_FAIL_SYSTEM(error, "open its folder", errno);
+    if (place->folder != AT_FDCWD)
+        close(place->folder);
+    place->folder = folder;
+    return 0;
+}
+
 /* Moves the place to `path`, which starts from the place's folder and is cut in two here. */
 static int step(struct sbf_place *place, char *path, scalebloom_error *error)
 {
@@ -26,13 +38,8 @@ static int step(struct sbf_place *place, char *path, scalebloom_error *error)
     memcpy(place->name, kept, strlen(kept) + 1);
     if (slash)
         slash[1] = '\0';
-    int folder = openat(place->folder, slash ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return SBF_FAIL_SYSTEM(error, "open its folder", errno);
-    if (place->folder != AT_FDCWD)
-        close(place->folder);
-    place->folder = folder;
-    return 0;
+    /* The folder of a link need only be searched, so it is not opened for reading. */
+    return enter(place, slash ? path : ".", O_PATH, error);
 }
 
 /* Unlike realpath, this also follows a link to a file that is not there yet. */
@@ -64,6 +71,8 @@ int sbf_place_find(struct sbf_place *place, const char *path, scalebloom_error *
         return SBF_FAIL_SYSTEM(error, "follow the path", ENAMETOOLONG);
     *place = (struct sbf_place){.folder = AT_FDCWD};
     int status = follow(place, memcpy(copy, path, strlen(path) + 1), error);
+    if (!status)
+        status = enter(place, ".", O_RDONLY, error);
     if (status && place->folder != AT_FDCWD)
         close(place->folder);
     return status;
