@@ -19,9 +19,11 @@ check_LTLIBRARIES =
 cmakedir = $(libdir)/cmake/scalebloom
 cmake_DATA = scalebloomConfig.cmake scalebloomConfigVersion.cmake
 EXTRA_DIST += scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.in
-$(cmake_DATA): Makefile scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.in
-	$(AM_V_GEN)sed -e 's|@libdir[@]|$(libdir)|; s|@includedir[@]|$(includedir)|' \
-		-e 's|@version[@]|$(PACKAGE_VERSION)|' $(srcdir)/$@.in >$@
+$(cmake_DATA): Makefile scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.in libscalebloom.la
+	$(AM_V_GEN). ./libscalebloom.la && \
+	sed -e 's|@libdir[@]|$(libdir)|; s|@includedir[@]|$(includedir)|' \
+		-e 's|@version[@]|$(PACKAGE_VERSION)|; s|@pointer_size[@]|$(POINTER_SIZE)|' \
+		-e "s|@soname[@]|$$dlname|; s|@library[@]|$${library_names%% *}|" $(srcdir)/$@.in >$@
 
 include lib/local.mk
 include tools/local.mk

@@ -19,6 +19,8 @@ AC_DEFINE([_FILE_OFFSET_BITS], [64], [Files may pass 2 GiB.])
 AC_DEFINE([_TIME_BITS], [64], [Times may pass 2038.])
 LT_INIT
 PKG_PROG_PKG_CONFIG
+AC_COMPUTE_INT([POINTER_SIZE], [sizeof(void *)])
+AC_SUBST([POINTER_SIZE])
 AC_DEFINE([_DEFAULT_SOURCE], [1], [POSIX.1-2008, anonymous mappings and <endian.h>.])
 
 # Stage sizes and targets must come out the same on every machine. That rules out fused
