@@ -8,7 +8,7 @@ struct part {
     unsigned depth, home_bits, slots, width, age_bits, tail_bits;
     size_t homes, tail_stride, spill_capacity;
     const unsigned char *heads, *tails;
-    uint64_t entries, by_age[16];
+    uint64_t entries, repeats, by_age[16];
     double covered;
 };
 
@@ -94,6 +94,7 @@ static size_t check_spill(struct part *part, const unsigned char *records)
         uint64_t head = bits_at(record, 0, 16), home = bits_at(record, 16, 18);
         uint64_t tail = bits_at(record, 34, 8) | (size > 8 ? field(record, 8, 8) << 8 : 0);
         count_entry(part, (size_t)home, head, tail);
+        part->repeats += bits_at(record, 42, 22) - 1;
         must(bits_at(record, 42, 22) > 0 && may_spill(part, (size_t)home, head, tail));
         size_t at = (size_t)((uint64_t)(uint32_t)(home * 0x9e3779b1) * capacity >> 32);
         for (size_t step = 1; at != index; at = (at + step++) % capacity)
@@ -102,7 +103,8 @@ static size_t check_spill(struct part *part, const unsigned char *records)
     return capacity * size;
 }
 
-size_t assert_table_sound(const scalebloom *filter)
+/* With `exact`, each part's account must be right by itself, as no file of 1.1 or 1.2 promises. */
+static size_t check_table(const scalebloom *filter, bool exact)
 {
     struct bytes bytes = bytes_of(filter, 0);
     const unsigned char *at = bytes.data + 128 + (field(bytes.data, 86, 2) + 8 + 63) / 64 * 64;
@@ -127,8 +129,12 @@ size_t assert_table_sound(const scalebloom *filter)
         double share = ldexp(1, -(int)part.depth);
         double says =
             real(at, 32) + ldexp((double)part.entries, 2 - (int)(part.width + part.home_bits));
-        /* Copies of one entry are each counted, though together they cover no more than one. */
-        must(says < real(at, 24) || info_of(filter).flags & SCALEBLOOM_REMOVABLE);
+        must(says < real(at, 24));
+        must(!exact || fabs(says - part.covered) <= scalebloom_epsilon(filter) * 1e-9);
+        /* In wide slots no entry runs out of bits, so each stands for one add. */
+        if (exact && info_of(filter).flags & SCALEBLOOM_REMOVABLE &&
+            scalebloom_epsilon(filter) < 1e-7)
+            must(field(at, 16, 8) == part.entries + part.repeats);
         range += share;
         allowance += share * real(at, 24);
         claimed += share * says;
@@ -145,4 +151,14 @@ size_t assert_table_sound(const scalebloom *filter)
     scalebloom_free(read);
     free(bytes.data);
     return parts;
+}
+
+size_t assert_table_sound(const scalebloom *filter)
+{
+    return check_table(filter, true);
+}
+
+size_t assert_old_table_sound(const scalebloom *filter)
+{
+    return check_table(filter, false);
 }

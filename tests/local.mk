@@ -14,6 +14,7 @@ installcheck-local:
 if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
+		tests/test_accounts \
 	tests/test_command \
 	tests/test_command_files \
 	tests/test_crashes \

@@ -251,6 +251,11 @@ TEST_LOOP(no_key_is_missing_and_those_that_are_gone_stay_within_epsilon, SEEDS)
     ck_assert_uint_ge(most_parts, 4);
 #endif
     ck_assert_double_le((double)found_though_gone, allowed_though_gone);
-    for (size_t i = 0; i < FILTERS; i++)
-        scalebloom_free(models[i].filter);
+    /* Whatever it has been through, each grows on, and with tiny limits is cut four more times. */
+    for (size_t i = 0; i < FILTERS; i++) {
+        scalebloom *filter = add_range(models[i].filter, UNIVERSE, 16 * UNIVERSE);
+        assert_holds(filter, UNIVERSE, 16 * UNIVERSE);
+        assert_table_sound(filter);
+        scalebloom_free(filter);
+    }
 }

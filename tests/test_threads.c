@@ -304,6 +304,81 @@ TEST(a_batch_on_a_shared_table_gives_the_bytes_of_single_calls)
     free_all(batched, singly);
 }
 
+enum {
+    CHURNED = 3000
+};
+
+static atomic_bool stops_churning;
+
+/* Fills the table with keys of its own and takes them out again, so that it is often empty. */
+static void *churn(void *index)
+{
+    uint64_t first = (uint64_t) * (int *)index * CHURNED;
+    while (!stops_churning) {
+        add_range(race.filter, first, CHURNED);
+        for (uint64_t key = first; key < first + CHURNED; key++)
+            race.faults += remove_number(race.filter, key) != 1;
+    }
+    return NULL;
+}
+
+/* It counts just the keys that it holds, in a file too, and each of them can be removed. */
+static void check_and_free(scalebloom *result, uint64_t others)
+{
+    assert_table_sound(result);
+    uint64_t held = hits_in_range(result, 0, 2 * CHURNED), removed = 0;
+    ck_assert_uint_eq(scalebloom_count(result), held + others);
+    for (uint64_t key = 0; key < 2 * CHURNED; key++)
+        removed += (uint64_t)remove_number(result, key);
+    ck_assert(removed == held && scalebloom_count(result) == others);
+    assert_holds(result, ABSENT, others);
+    scalebloom_free(result);
+}
+
+static void make_every_shared_call(const scalebloom *filter, const scalebloom *large,
+                                   const scalebloom *all)
+{
+    scalebloom *result = copy_of(large);
+    assert_ok(scalebloom_merge(result, filter, 0, &error));
+    check_and_free(result, 1);
+    assert_ok(scalebloom_union(&result, filter, large, 0, &error));
+    check_and_free(result, 1);
+    assert_ok(scalebloom_intersect(&result, filter, all, &error));
+    check_and_free(result, 0);
+    check_and_free(copy_of(filter), 0);
+    assert_ok(scalebloom_save(filter, "f", 0, &error));
+    check_and_free(loaded("f", 0), 0);
+    assert_ok(scalebloom_seal(&result, filter, 0, &error));
+    ck_assert_uint_eq(scalebloom_count(result), hits_in_range(result, 0, 2 * CHURNED));
+    scalebloom_free(result);
+    ck_assert(scalebloom_count(filter) <= 2 * CHURNED && !scalebloom_equals(filter, large));
+    ck_assert(scalebloom_rate(filter) <= 1e-12 && scalebloom_expected_rate(filter) <= 1e-12);
+    ck_assert(scalebloom_union_rate(filter, large) <= 1e-12 && stage_of(filter, 0).bits > 0);
+    ck_assert_uint_eq(hits_in_range(filter, ABSENT, 1000), 0);
+    assert_ok(scalebloom_check_growth(filter, &error));
+}
+
+TEST(every_shared_call_is_exact_beside_adds_and_removes_that_empty_a_table)
+{
+    enter_scratch();
+    const scalebloom_options *options =
+        OPTIONS(.shards = 4, .flags = SCALEBLOOM_CONCURRENT | SCALEBLOOM_REMOVABLE);
+    race.filter = growing(1, 1e-12, options);
+    scalebloom *large = add_range(growing(40 * CHURNED, 1e-12, options), ABSENT, 1);
+    scalebloom *all = add_range(growing(1, 1e-12, options), 0, 2 * CHURNED);
+    pthread_t threads[2];
+    int indexes[] = {0, 1};
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, churn, &indexes[i]), 0);
+    for (int round = 0; round < 12; round++)
+        make_every_shared_call(race.filter, large, all);
+    stops_churning = true;
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+    ck_assert(race.faults == 0 && scalebloom_count(race.filter) == 0);
+    free_all(race.filter, large, all);
+}
+
 static atomic_uint allocations;
 
 static void *allocate_but_now_and_then(void *context, size_t size, size_t alignment)

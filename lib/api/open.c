@@ -22,7 +22,7 @@ static int match_request(const scalebloom *filter, uint64_t n, double epsilon,
     if (epsilon != 0)
         asked.epsilon = sbf_whole_epsilon(epsilon, stored->tightening, given->flags);
     /* A file does not keep the epsilon that it had before a merge raised it. */
-    if (asked.epsilon < stored->epsilon && sbf_kind_of(filter)->was_united(filter))
+    if (asked.epsilon < stored->epsilon && filter->was_united)
         asked.epsilon = stored->epsilon;
     int status = given->scheme ? sbf_scheme_find(&asked.scheme, given->scheme, error) : 0;
     if (!status && given->seed && given->seed != filter->hash.seed)

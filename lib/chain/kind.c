@@ -20,6 +20,10 @@ static int settle_shape(struct sbf_settings *settings, const struct sbf_request 
         sbf_plan_check_shape(bloom, request->bits, bloom->max_bits, request->hashes, error);
     if (status)
         return status;
+    if (bloom->doubles && request->bits & (request->bits - 1))
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL,
+                        "bits is %" PRIu64 "; the %s scheme takes a power of two", request->bits,
+                        bloom->scheme.name);
     if (settings->shards != 1)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "shards is %" PRIu32 ", but a filter of a given shape is not sized for any",
@@ -91,13 +95,6 @@ static int check_growth(const scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
-static bool was_united(const scalebloom *filter)
-{
-    const struct sbf_settings *settings = &filter->settings;
-    return sbf_stages_of(filter).at->target !=
-           sbf_budget_next_target(settings, sbf_budget_start(settings));
-}
-
 static size_t stage_count(const scalebloom *filter)
 {
     return sbf_stages_of(filter).count;
@@ -132,7 +129,6 @@ const struct sbf_kind sbf_kind_chain = {
     .merge = sbf_chain_merge,
     .overlay = sbf_chain_overlay,
     .clear = sbf_chain_clear,
-    .was_united = was_united,
     .release = sbf_chain_release,
     .add_run = sbf_chain_add_run,
     .has_run = sbf_chain_has_run,

@@ -132,6 +132,11 @@ static int read_trailer(struct sbf_reader *reader, unsigned char *buffer, uint64
                           stages.at[i].data + stages.at[i].size))
             return SBF_FAIL_CORRUPT(reader->error, "the padding of stage %zu is not zero", i);
     sbf_chain_reopen(reader->filter);
+    /* The format has no field for this, but only a union leaves a first stage with another target.
+     */
+    const struct sbf_settings *settings = &reader->filter->settings;
+    reader->filter->was_united =
+        stages.at->target != sbf_budget_next_target(settings, sbf_budget_start(settings));
     return 0;
 }
 

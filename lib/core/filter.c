@@ -38,8 +38,10 @@ int sbf_filter_new_like(scalebloom **out, const scalebloom *model, scalebloom_er
 {
     int status = sbf_filter_new(
         out, &(struct sbf_recipe){model->settings, model->hash, model->options}, error);
-    if (!status)
+    if (!status) {
         (*out)->format = model->format;
+        (*out)->was_united = model->was_united;
+    }
     return status;
 }
 

@@ -18,7 +18,9 @@ struct scalebloom {
     struct sbf_lock *lock;      /* NULL without SCALEBLOOM_CONCURRENT */
     struct sbf_live_file *file; /* that it was opened on, or NULL */
     bool read_only;             /* a view, or a kind that cannot change */
-    /* The kind sets this when a lack of memory has made a change take an unusual course. */
+    bool was_united; /* so its epsilon may be higher than the one that it was made with */
+    /* The kind sets this after a change that replaying a journal would not repeat, such as one that
+     * took an unusual course for lack of memory. */
     atomic_bool improvised;
     uint32_t format; /* that it was read from */
     /* The native bytes that its contents lie in, as far as it has no memory of its own for them. */
@@ -47,6 +49,13 @@ SBF_INLINE const struct sbf_kind *sbf_kind_of(const scalebloom *filter)
 SBF_INLINE bool sbf_is_borrowed(const scalebloom *filter, const void *bytes)
 {
     return (uintptr_t)bytes - (uintptr_t)filter->borrowed < filter->borrowed_size;
+}
+
+/* Gives a filter the limit of a union. */
+static inline void sbf_filter_set_epsilon(scalebloom *filter, double epsilon)
+{
+    filter->was_united |= epsilon > filter->settings.epsilon;
+    filter->settings.epsilon = epsilon;
 }
 
 /* A handle whose kind's part is all zeros. sbf_filter_free takes it in that state. */

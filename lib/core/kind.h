@@ -70,8 +70,6 @@ struct sbf_kind {
     int (*check_growth)(const scalebloom *filter, scalebloom_error *error);
     int (*merge)(scalebloom *filter, const scalebloom *from, double limit, scalebloom_error *error);
     int (*clear)(scalebloom *filter);
-    /* Whether a union has changed how it shares out its epsilon, as one does that raises it. */
-    bool (*was_united)(const scalebloom *filter);
 
     /* Any of these may be left out. The first is asked only of a filter that is removable, and the
      * next two of one with a window. `set_time` tells whether it changed anything. */
@@ -79,6 +77,8 @@ struct sbf_kind {
     bool (*set_time)(scalebloom *filter, uint64_t now);
     int (*set_window)(scalebloom *filter, uint64_t window, uint64_t now, scalebloom_error *error);
     int (*overlay)(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
+    /* Follows a read and its journal. It sets `improvised` if it changes what the file has. */
+    int (*mend)(scalebloom *filter, scalebloom_error *error);
     /* Without these two it is shown as one stage. */
     size_t (*stage_count)(const scalebloom *filter);
     void (*describe_stage)(const scalebloom *filter, size_t index, scalebloom_stage_info *info);

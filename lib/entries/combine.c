@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Its keys are the entries' counts. */
+/* Goes through a stream once. The result's count is the sum of the copies of its entries. */
 static struct sbf_survey survey_stream(struct sbf_stream *stream)
 {
     struct sbf_survey survey = {.result.clock = stream->clock};
@@ -24,8 +24,7 @@ static struct sbf_survey survey_stream(struct sbf_stream *stream)
     return survey;
 }
 
-/* An entry may lie in several homes, so keys are counted by what the inputs say less what is
- * shared.
+/* One key's entry may lie in several homes, so a union's count is the inputs' less what they share.
  */
 static struct sbf_survey survey_union(struct sbf_stream *stream)
 {
@@ -33,7 +32,7 @@ static struct sbf_survey survey_union(struct sbf_stream *stream)
     int64_t keys = 0, most = 0;
     for (size_t i = 0; i < stream->count; i++) {
         int64_t own = sbf_summary_of(stream->inputs[i]).keys;
-        keys = (int64_t)((uint64_t)keys + (uint64_t)own);
+        keys = sbf_add_keys(keys, own);
         most = own > most ? own : most;
     }
     if (stream->inputs[0]->settings.flags & SCALEBLOOM_REMOVABLE)
@@ -44,9 +43,9 @@ static struct sbf_survey survey_union(struct sbf_stream *stream)
     return survey;
 }
 
-static double left_of(struct sbf_summary summary)
+static double left_of(const scalebloom *filter)
 {
-    return fmax(summary.allowance - summary.covered, 0);
+    return fmax(sbf_summary_of(filter).allowance - sbf_kind_of(filter)->entries->spent(filter), 0);
 }
 
 double sbf_survey_needed(const struct sbf_survey *survey, const scalebloom *const *filters,
@@ -54,12 +53,14 @@ double sbf_survey_needed(const struct sbf_survey *survey, const scalebloom *cons
 {
     double least_left = INFINITY, all_left = 0, covered = survey->result.covered;
     for (size_t i = 0; i < count; i++) {
-        double left = left_of(sbf_summary_of(filters[i]));
+        double left = left_of(filters[i]);
         least_left = fmin(least_left, left);
         all_left += left;
     }
     /* A much tighter filter's share alone would be lost in rounding. */
-    return covered + fmax(least_left, fmin(covered / 256, all_left)) / 4;
+    double left = fmax(least_left, fmin(covered / 256, all_left)) / 4;
+    double for_codes = sbf_kind_of(filters[0])->entries->least_left(filters[0], &survey->result);
+    return fmax(covered + left, nextafter(covered + for_codes, INFINITY));
 }
 
 int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters, size_t count,
@@ -69,12 +70,11 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
     if (needed > limit)
         return sbf_fail_rate(needed, limit, error);
 
-    /* A filter that cannot grow spends all of its allowance. It gets only enough to cut the new
-     * entries to the others' length, so that the rest of the limit is there for the next union. */
+    /* A filter that cannot grow may spend its allowance on shorter codes, but not all of the limit,
+     * of which something must be left for the next union. */
     if (!filters[0]->settings.growing) {
-        double fresh = (double)survey->fresh, old = (double)survey->result.entries - fresh;
-        double wanted = covered * (old > 0 ? 2 * fmin(fresh, old) / fmax(fresh, old) + 1e-6 : 1);
-        survey->result.allowance = covered + fmin(wanted, (limit - covered) * 15 / 16);
+        survey->result.allowance =
+            covered + fmin(fmax(covered, needed - covered), (limit - covered) * 15 / 16);
         return 0;
     }
 
@@ -83,18 +83,10 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
     double share = survey->fresh ? (double)survey->fresh / (double)survey->offered : 0;
     double allowance = 0, left = 0;
     for (size_t i = 0; i < count; i++) {
-        struct sbf_summary summary = sbf_summary_of(filters[i]);
-        allowance += summary.allowance * (i ? share : 1);
-        left += left_of(summary) * (i ? share : 1);
+        allowance += sbf_summary_of(filters[i]).allowance * (i ? share : 1);
+        left += left_of(filters[i]) * (i ? share : 1);
     }
-    allowance = fmin(fmax(allowance, covered + left), limit);
-
-    /* With a raised epsilon it must not look like a filter that was made so; see `was_united`. */
-    const scalebloom *first = filters[0];
-    bool is_raised = limit > first->settings.epsilon || sbf_kind_of(first)->was_united(first);
-    if (is_raised && fabs(allowance * first->settings.shards / limit - 1) < 1e-6)
-        allowance -= (allowance - covered) / 1024;
-    survey->result.allowance = allowance;
+    survey->result.allowance = fmin(fmax(fmax(allowance, needed), covered + left), limit);
     return 0;
 }
 
@@ -106,7 +98,7 @@ static int build(scalebloom **out, struct sbf_stream *stream, const struct sbf_s
     if (!status)
         status = sbf_filter_new_like(&result, stream->inputs[0], stream->error);
     if (!status) {
-        result->settings.epsilon = epsilon;
+        sbf_filter_set_epsilon(result, epsilon);
         status = sbf_kind_of(result)->entries->build(result, stream, plan);
     }
     return sbf_filter_finish(out, result, sbf_stream_close(stream, status));
@@ -145,7 +137,7 @@ int sbf_entries_unite(scalebloom **out, const scalebloom *const *filters, size_t
     int status = sbf_stream_close(&stream, sbf_filter_copy(out, stream.inputs[0], error));
     if (status)
         return status;
-    (*out)->settings.epsilon = limit;
+    sbf_filter_set_epsilon(*out, limit);
     struct sbf_clock own = sbf_summary_of(*out).clock;
     if (stream.clock.is_set && (!own.is_set || stream.clock.time > own.time))
         sbf_kind_of(*out)->set_time(*out, stream.clock.time);

@@ -10,6 +10,14 @@
 #include "entries/clock.h"
 #include "entries/entry.h"
 
+/* No count goes past this, so that whatever is made of filters that were read can be read too. */
+#define SBF_MAX_KEYS (INT64_C(1) << 50)
+
+static inline int64_t sbf_add_keys(int64_t a, int64_t b)
+{
+    return a + b > SBF_MAX_KEYS ? SBF_MAX_KEYS : a + b < -SBF_MAX_KEYS ? -SBF_MAX_KEYS : a + b;
+}
+
 /* The figures of a filter's entries, or of those that one is to be built from. */
 struct sbf_summary {
     uint64_t entries;
@@ -53,6 +61,8 @@ enum {
 /* What a kind that has entries offers. */
 struct sbf_entry_calls {
     struct sbf_summary (*summarise)(const scalebloom *filter);
+    /* Of its allowance. It is at least what a stream finds that its entries cover. */
+    double (*spent)(const scalebloom *filter);
     /* Appends the entries that reach the range and have not expired, clipped to it, in any order.
      */
     int (*read)(const scalebloom *filter, struct sbf_range range, const struct sbf_clock *clock,
@@ -60,6 +70,8 @@ struct sbf_entry_calls {
                 scalebloom_error *error);
     /* Fills a new handle from a stream, which it may go through more than once. */
     int (*build)(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan);
+    /* What such a plan must leave of its allowance, however wide the codes are made. */
+    double (*least_left)(const scalebloom *filter, const struct sbf_summary *plan);
 };
 
 static inline struct sbf_summary sbf_summary_of(const scalebloom *filter)

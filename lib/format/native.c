@@ -124,6 +124,8 @@ static int read_or_view(scalebloom **out, struct sbf_source *source,
         status = reader.stored.settings.scheme->kind->read(&reader);
     if (!status && committed)
         status = sbf_journal_replay(&reader, committed);
+    if (!status && sbf_kind_of(reader.filter)->mend)
+        status = sbf_kind_of(reader.filter)->mend(reader.filter, error);
     *out = reader.filter;
     return status ? status : sbf_source_expect(source, source->offset, error);
 }

@@ -110,8 +110,20 @@ static bool same_contents(const scalebloom *a, const scalebloom *b)
            ours->keys == theirs->keys && memcmp(ours->body, theirs->body, body_size(a)) == 0;
 }
 
-static const struct sbf_entry_calls entry_calls = {summarise, sbf_sealed_read_range,
-                                                   sbf_sealed_build};
+static double spent(const scalebloom *filter)
+{
+    return sbf_sealed_of(filter)->covered;
+}
+
+/* There can be four homes for each entry, which may have to be cut to the longest code. */
+static double least_left(const scalebloom *filter, const struct sbf_summary *plan)
+{
+    (void)filter;
+    return plan->longest > SBF_MAX_CODE_BITS ? sbf_share_of(SBF_MAX_CODE_BITS - 1) : 0;
+}
+
+static const struct sbf_entry_calls entry_calls = {summarise, spent, sbf_sealed_read_range,
+                                                   sbf_sealed_build, least_left};
 
 static const struct sbf_kind kind = {
     .name = "sealed",

@@ -53,10 +53,13 @@ static int parse_header(struct sbf_reader *reader, struct sbf_sealed_shape *shap
     if (shape->home_bits < SBF_BLOCK_BITS || shape->home_bits > SBF_MAX_SEALED_HOME_BITS ||
         shape->code_bits >= SBF_MAX_CODE_BITS || shape->code_bits < own[3] || own[3] > 1 ||
         shape->long_segments >= SBF_SEGMENTS || shape->entries >> (SBF_MAX_SEALED_HOME_BITS + 1) ||
-        shape->long_entries > shape->entries || sealed->keys >> 62)
+        shape->long_entries > shape->entries)
         return SBF_FAIL_CORRUPT(
             reader->error, "it has %" PRIu64 " entries of %" PRIu32 " bits in 2^%" PRIu32 " homes",
             shape->entries, shape->code_bits, shape->home_bits);
+    if (sealed->keys > SBF_MAX_KEYS)
+        return SBF_FAIL_CORRUPT(reader->error, "it counts %" PRIu64 " keys, and the limit is 2^50",
+                                sealed->keys);
     if (!(sealed->covered >= 0 && sealed->covered <= settings->epsilon))
         return SBF_FAIL_CORRUPT(reader->error, "its rate of %g does not fit in epsilon %g",
                                 sealed->covered, settings->epsilon);

@@ -70,7 +70,7 @@ static int choose_shape(struct sbf_sealed_shape *best, const struct sbf_lengths 
 }
 
 int sbf_plan_sealed(struct sbf_sealed_shape *shape, const struct sbf_lengths *lengths, double rate,
-                    const struct sbf_hash *hash, scalebloom_error *error)
+                    uint32_t least_cut, const struct sbf_hash *hash, scalebloom_error *error)
 {
     uint64_t entries = 0;
     for (uint32_t segment = 0; segment < SBF_SEGMENTS; segment++)
@@ -84,7 +84,7 @@ int sbf_plan_sealed(struct sbf_sealed_shape *shape, const struct sbf_lengths *le
             "the filter's rate is %.3g already, and sealing cannot lower it to %.3g; fill a "
             "table of a tighter rate",
             own, rate);
-    uint32_t coarse = SBF_BLOCK_BITS * SBF_SEGMENTS, fine = FINEST_CUT;
+    uint32_t coarse = least_cut, fine = FINEST_CUT;
     while (coarse < fine) {
         uint32_t middle = (coarse + fine) / 2;
         if (covered_at(lengths, middle) + collisions <= rate)

@@ -10,9 +10,17 @@ struct sbf_lengths {
     uint64_t counts[SBF_SEGMENTS][SBF_MAX_ENTRY_LENGTH + 1];
 };
 
-/* The shape's counts are upper bounds, since entries that become equal are stored once. It fails
- * with ERATE if the entries cover more than `rate` as they are. */
+/* The shape's counts are upper bounds, since entries that become equal are stored once. No entry is
+ * cut shorter than `least_cut`. It fails with ERATE if the entries cover more than `rate` as they
+ * are. */
 int sbf_plan_sealed(struct sbf_sealed_shape *shape, const struct sbf_lengths *lengths, double rate,
-                    const struct sbf_hash *hash, scalebloom_error *error);
+                    uint32_t least_cut, const struct sbf_hash *hash, scalebloom_error *error);
+
+/* The length of a shape's entries, in 64ths of a bit. */
+static inline uint32_t sbf_cut_of(const struct sbf_sealed_shape *shape)
+{
+    return (shape->home_bits + shape->code_bits - shape->has_marks) * SBF_SEGMENTS +
+           shape->long_segments;
+}
 
 #endif

@@ -5,6 +5,18 @@
 #include "base/error.h"
 #include "sealed/plan.h"
 
+/* A union cuts no entry shorter than those of its largest sealed input, so it spends only what the
+ * other inputs' keys cost at that length. */
+static uint32_t least_cut(const struct sbf_stream *stream)
+{
+    struct sbf_sealed_shape largest = {.home_bits = SBF_BLOCK_BITS};
+    for (size_t i = 0; stream->count > 1 && !stream->intersects && i < stream->count; i++)
+        if (stream->inputs[i]->settings.scheme == &sbf_scheme_sealed &&
+            sbf_sealed_of(stream->inputs[i])->shape.entries > largest.entries)
+            largest = sbf_sealed_of(stream->inputs[i])->shape;
+    return sbf_cut_of(&largest);
+}
+
 static int plan_shape(struct sbf_sealed_shape *shape, const scalebloom *filter,
                       struct sbf_stream *stream, double rate)
 {
@@ -21,9 +33,9 @@ static int plan_shape(struct sbf_sealed_shape *shape, const scalebloom *filter,
     }
     stream->in_any_order = false;
     if (!status)
-        status = stream->status
-                     ? stream->status
-                     : sbf_plan_sealed(shape, lengths, rate, &filter->hash, stream->error);
+        status = stream->status ? stream->status
+                                : sbf_plan_sealed(shape, lengths, rate, least_cut(stream),
+                                                  &filter->hash, stream->error);
     sbf_release(&filter->options.allocator, lengths, sizeof *lengths);
     return status;
 }
@@ -32,7 +44,7 @@ struct packer {
     struct sbf_sealed_shape shape; /* with the counts so far */
     unsigned char *groups, *blocks, *tally;
     struct sbf_bit_writer codes;
-    uint64_t next_block, before_group;
+    uint64_t next_block, before_group, before_block;
     bool is_crowded;
 };
 
@@ -44,6 +56,8 @@ SBF_INLINE void index_blocks(struct packer *packer, uint64_t end)
             sbf_put(&packer->groups, sizeof(uint64_t),
                     packer->before_group = packer->shape.entries);
         packer->is_crowded |= packer->shape.entries - packer->before_group > UINT16_MAX;
+        packer->is_crowded |= packer->shape.entries - packer->before_block > SBF_MAX_BLOCK_ENTRIES;
+        packer->before_block = packer->shape.entries;
         sbf_put(&packer->blocks, sizeof(uint16_t), packer->shape.entries - packer->before_group);
     }
 }
@@ -122,7 +136,7 @@ int sbf_sealed_build(scalebloom *filter, struct sbf_stream *stream, const struct
     sbf_sealed_adopt(sealed, packer.shape, body, (size_t)planned.size);
     sealed->keys = plan->keys > 0 ? (uint64_t)plan->keys : 0;
     sealed->covered = sbf_sealed_measure(filter);
-    if (packer.is_crowded)
+    if (packer.is_crowded || packer.shape.entries - packer.before_block > SBF_MAX_BLOCK_ENTRIES)
         return SBF_FAIL(stream->error, SCALEBLOOM_ELIMIT,
                         "keys crowd one range of digests past a sealed filter's limit of %d; their "
                         "digests are not random, so use another seed",

@@ -95,7 +95,7 @@ bool sbf_sealed_is_consistent(const struct sbf_sealed *sealed)
     for (uint64_t block = 0; block < blocks; block++) {
         uint64_t next = block + 1 < blocks ? sbf_entries_before(sealed, block + 1) : shape->entries;
         uint64_t start = (block << SBF_BLOCK_BITS) + before;
-        if (sbf_entries_before(sealed, block) != before || next < before ||
+        if (sbf_entries_before(sealed, block) != before || next - before > SBF_MAX_BLOCK_ENTRIES ||
             sbf_bits_at(sealed->tally, start) & 1 ||
             ones_between(sealed->tally, start, ((block + 1) << SBF_BLOCK_BITS) + next) !=
                 next - before)

@@ -15,6 +15,8 @@ enum {
     SBF_BLOCK_BITS = 6,
     /* The index has 16 bits for each block, and 64 for each group of this many. */
     SBF_GROUP_BITS = 6,
+    /* The index bounds every block but a group's last, and a union scans a block for each slice. */
+    SBF_MAX_BLOCK_ENTRIES = UINT16_MAX,
     SBF_MAX_SEALED_HOME_BITS = 48,
     /* The digests are cut into this many segments, and the first few have a bit more in each code.
      */

@@ -2,6 +2,7 @@
 
 #include "table/calls.h"
 #include "table/measure.h"
+#include "table/native.h"
 #include "table/resize.h"
 #include "table/sharing.h"
 #include "table/transfer.h"
@@ -33,6 +34,9 @@ static int store_slice(struct sbf_table *table, const struct sbf_entry *entries,
         while (end < count && entries[end].high <= last && sbf_entry_last(entries[end++]) <= last)
             continue;
         status = sbf_part_store(part, entries + first, end - first, sbf_allocator_of(table), error);
+        part->keys += (int64_t)(end - first);
+        for (size_t i = first; part->is_removable && i < end; i++)
+            part->keys += sbf_entry_count(entries[i]) - 1;
         while (!status && sbf_part_end(part) - 1 < sbf_entry_last(entries[end - 1]))
             status = sbf_part_store(part = sbf_part_after(table, part), &entries[end - 1], 1,
                                     sbf_allocator_of(table), error);
@@ -40,12 +44,27 @@ static int store_slice(struct sbf_table *table, const struct sbf_entry *entries,
     return status;
 }
 
-int sbf_table_settle(struct sbf_table *table, double allowance, scalebloom_error *error)
+void sbf_table_share_allowance(struct sbf_table *table, double allowance)
 {
-    double left = allowance - sbf_table_summarise(&table->handle).covered;
+    double left = allowance - sbf_table_spent(&table->handle);
+    SBF_EACH_PART (part, table)
+        part->allowance = sbf_part_spent(part) + left;
+}
+
+int sbf_table_settle(struct sbf_table *table, const struct sbf_summary *plan,
+                     scalebloom_error *error)
+{
+    table->owns_count = false;
+    sbf_table_share_allowance(
+        table, sbf_storable_allowance(&table->handle, plan->allowance, plan->covered));
+    /* The plan's count is lower by the copies of entries that lie in several homes. */
+    int64_t surplus = -plan->keys, parts_left = (int64_t)table->part_count;
+    SBF_EACH_PART (part, table)
+        surplus += part->keys;
     int status = 0;
     SBF_EACH_PART (part, table) {
-        part->allowance = sbf_part_covered(part) + left;
+        part->keys -= surplus / parts_left;
+        surplus -= surplus / parts_left--;
         sbf_listed(part)->sure = 0;
         sbf_table_recharge(table, part);
     }
@@ -58,13 +77,19 @@ int sbf_table_settle(struct sbf_table *table, double allowance, scalebloom_error
     return status ? status : sbf_table_check_room(table, NULL, 0, error);
 }
 
-static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
+static struct sbf_demand demand_of(const scalebloom *filter, const struct sbf_summary *plan)
 {
-    struct sbf_table *table = sbf_table_of(filter);
     struct sbf_demand demand = sbf_demand_of(&filter->settings, &filter->hash, plan->allowance,
                                              plan->allowance - plan->covered);
     demand.entries = plan->entries;
     demand.longest = plan->longest;
+    return demand;
+}
+
+static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    struct sbf_demand demand = demand_of(filter, plan);
     struct sbf_geometry geometry = {.age_bits = filter->settings.window ? SBF_AGE_BITS : 0};
     int status = sbf_table_start(table, plan->clock, stream->error);
     if (!status)
@@ -75,14 +100,19 @@ static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf
         status = store_slice(table, stream->entries, stream->size, stream->error);
     if (status || stream->status)
         return status;
-    sbf_part_at(table, 0)->keys = plan->keys;
     /* The survey does not count what entries gain by being cut to the new slots' length. */
-    double covered = sbf_table_summarise(filter).covered;
-    if (covered >= filter->settings.epsilon)
-        return sbf_fail_rate(covered + demand.left, filter->settings.epsilon, stream->error);
-    return sbf_table_settle(table,
-                            covered < plan->allowance ? plan->allowance : filter->settings.epsilon,
-                            stream->error);
+    double spent = sbf_table_spent(filter);
+    if (spent >= filter->settings.epsilon)
+        return sbf_fail_rate(spent + demand.left, filter->settings.epsilon, stream->error);
+    struct sbf_summary settled = *plan;
+    settled.allowance = spent < plan->allowance ? plan->allowance : filter->settings.epsilon;
+    return sbf_table_settle(table, &settled, stream->error);
 }
 
-const struct sbf_entry_calls sbf_table_entry_calls = {sbf_table_summarise, read_range, build};
+static double least_left(const scalebloom *filter, const struct sbf_summary *plan)
+{
+    return sbf_least_left(demand_of(filter, plan));
+}
+
+const struct sbf_entry_calls sbf_table_entry_calls = {sbf_table_summarise, sbf_table_spent,
+                                                      read_range, build, least_left};

@@ -119,6 +119,16 @@ int sbf_plan_parts(struct sbf_geometry *geometry, uint64_t room, struct sbf_dema
     return fail_too_deep(error);
 }
 
+double sbf_least_left(struct sbf_demand demand)
+{
+    struct sbf_geometry geometry = {0};
+    demand.allowance = 0;
+    demand.left = INFINITY;
+    sbf_plan_parts(&geometry, demand.entries, demand, NULL);
+    demand.entries >>= geometry.depth;
+    return sbf_most_spent(geometry, &demand) / largest_share;
+}
+
 int sbf_plan_growth(struct sbf_geometry *geometry, struct sbf_demand demand,
                     scalebloom_error *error)
 {

@@ -94,6 +94,9 @@ double sbf_most_spent(struct sbf_geometry geometry, const struct sbf_demand *dem
 int sbf_choose_width(struct sbf_geometry *geometry, const struct sbf_demand *demand,
                      scalebloom_error *error);
 
+/* The least that must be left for any slot to meet the demand of a whole table. */
+double sbf_least_left(struct sbf_demand demand);
+
 /* Whether so small an allowance is of any use. */
 bool sbf_allowance_fits(const struct sbf_demand *demand);
 

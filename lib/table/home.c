@@ -32,6 +32,13 @@ static uint32_t copies_in_slots(const struct sbf_part *part, uint32_t home, uint
     return copies;
 }
 
+uint32_t sbf_cell_slots_to_come(const struct sbf_part *part, struct sbf_item cell)
+{
+    uint32_t copies = copies_in_slots(part, cell.home & part->home_mask, cell.code);
+    return (uint32_t)sbf_at_most(cell.count - 1,
+                                 SBF_REPEATS_IN_SLOTS - sbf_at_most(copies, SBF_REPEATS_IN_SLOTS));
+}
+
 bool sbf_home_displace(struct sbf_part *part, const struct sbf_item *item)
 {
     uint32_t slots = part->geometry.slots, home = item->home;

@@ -94,6 +94,9 @@ SBF_INLINE void sbf_fill_slot(struct sbf_part *part, uint32_t slot, const struct
 /* The slots that hold the home's entries. */
 sbf_slot_set sbf_home_slots(const struct sbf_part *part, uint32_t home);
 
+/* How many more places than now a cell's copies will take, once the buckets have room for them. */
+uint32_t sbf_cell_slots_to_come(const struct sbf_part *part, struct sbf_item cell);
+
 /* Gives the entry at a position the item's age and count. */
 void sbf_home_update(struct sbf_part *part, uint32_t position, uint32_t old_age,
                      const struct sbf_item *item);

@@ -54,7 +54,7 @@ static void release(scalebloom *filter)
 static struct sbf_demand first_demand(const struct sbf_settings *settings,
                                       const struct sbf_hash *hash)
 {
-    double allowance = fmin(settings->epsilon, 1) / settings->shards;
+    double allowance = sbf_first_allowance(settings);
     return sbf_demand_of(settings, hash, allowance, allowance);
 }
 
@@ -97,11 +97,11 @@ static int first_geometry(struct sbf_geometry *geometry, const struct sbf_settin
     return sbf_plan_parts(geometry, settings->n, first_demand(settings, hash), error);
 }
 
-static int start_empty(scalebloom *filter, struct sbf_clock clock, double share,
-                       scalebloom_error *error)
+static int start_empty(scalebloom *filter, struct sbf_clock clock, scalebloom_error *error)
 {
     struct sbf_geometry geometry;
-    double allowance = first_demand(&filter->settings, &filter->hash).allowance * share;
+    double allowance = sbf_storable_allowance(filter, sbf_first_allowance(&filter->settings), 0);
+    sbf_table_of(filter)->owns_count = true;
     int status = sbf_table_start(sbf_table_of(filter), clock, error);
     if (!status)
         status = first_geometry(&geometry, &filter->settings, &filter->hash, error);
@@ -111,24 +111,15 @@ static int start_empty(scalebloom *filter, struct sbf_clock clock, double share,
 static int create(scalebloom *filter, const struct sbf_request *request, scalebloom_error *error)
 {
     (void)request;
-    return start_empty(filter, sbf_clock_unset(), 1, error);
-}
-
-/* Only a union changes the sum of the parts' allowances. */
-static bool was_united(const scalebloom *filter)
-{
-    double first = first_demand(&filter->settings, &filter->hash).allowance;
-    return fabs(sbf_table_summarise(filter).allowance / first - 1) > 1e-9;
+    return start_empty(filter, sbf_clock_unset(), error);
 }
 
 static int clear(scalebloom *filter)
 {
-    /* It keeps the epsilon that a union may have raised, and so the sign of that too. */
-    double share = was_united(filter) ? 1 - 1.0 / 1024 : 1;
     scalebloom *empty = NULL;
     int status = sbf_filter_new_like(&empty, filter, NULL);
     if (!status)
-        status = start_empty(empty, sbf_table_of(filter)->clock, share, NULL);
+        status = start_empty(empty, sbf_table_of(filter)->clock, NULL);
     if (status)
         sbf_filter_free(empty);
     else
@@ -164,6 +155,8 @@ static int copy(scalebloom *filter, const scalebloom *from, scalebloom_error *er
 {
     struct sbf_table *table = sbf_table_of(filter);
     int status = sbf_table_start(table, sbf_clock_unset(), error);
+    /* Beside other threads the parts are copied at different times. */
+    table->owns_count = sbf_table_of(from)->owns_count && !from->lock;
     SBF_READ_EACH_PART (part, sbf_table_of(from))
         status = status ? status : copy_part(table, part, error);
     /* The time is taken last, so that no part is ahead of it. */
@@ -273,8 +266,9 @@ static const struct sbf_kind kind = {
     .native_size = sbf_table_native_size,
     .write = sbf_table_write,
     .read = sbf_table_read,
+    .mend = sbf_table_mend,
     .same_contents = same_contents,
-    .union_rate = sbf_table_union_rate,
+    .union_rate = sbf_entries_union_rate,
     .unite = sbf_table_unite,
     .intersect = sbf_entries_intersect,
     .create = create,
@@ -282,7 +276,6 @@ static const struct sbf_kind kind = {
     .check_growth = check_growth,
     .merge = sbf_table_merge,
     .clear = clear,
-    .was_united = was_united,
     .remove_run = sbf_table_remove_run,
     .set_time = sbf_table_set_time,
     .set_window = sbf_table_set_window,

@@ -26,7 +26,8 @@ struct sbf_summary sbf_table_summarise(const scalebloom *filter)
     struct sbf_summary summary = {.clock = sbf_table_clock(sbf_table_of(filter))};
     SBF_READ_EACH_PART (part, sbf_table_of(filter)) {
         summary.entries += part->entries;
-        summary.keys += filter->settings.window ? sbf_part_live_entries(part) : part->keys;
+        summary.keys = sbf_add_keys(
+            summary.keys, filter->settings.window ? sbf_part_live_entries(part) : part->keys);
         if (sbf_full_length(part->geometry) > summary.longest)
             summary.longest = sbf_full_length(part->geometry);
         summary.covered += sbf_part_covered(part) * sbf_share_of(part->geometry.depth);
@@ -34,6 +35,14 @@ struct sbf_summary sbf_table_summarise(const scalebloom *filter)
     }
     summary.covered = fmax(summary.covered, 0);
     return summary;
+}
+
+double sbf_table_spent(const scalebloom *filter)
+{
+    double spent = 0;
+    SBF_READ_EACH_PART (part, sbf_table_of(filter))
+        spent += sbf_part_spent(part) * sbf_share_of(part->geometry.depth);
+    return fmax(spent, 0);
 }
 
 double sbf_table_expected_rate(const scalebloom *filter)

@@ -12,5 +12,6 @@ double sbf_table_rate(const scalebloom *filter);
 double sbf_table_expected_rate(const scalebloom *filter);
 struct sbf_totals sbf_table_totals(const scalebloom *filter);
 struct sbf_summary sbf_table_summarise(const scalebloom *filter);
+double sbf_table_spent(const scalebloom *filter);
 
 #endif

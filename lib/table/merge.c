@@ -1,15 +1,15 @@
-/* Going in place takes two passes over the small filter's entries. The first finds what they would
- * add, and all the memory that they could need is then taken, so that the second cannot fail. */
+/* Building a table anew costs time in proportion to its size, which a daily merge of a few keys
+ * should not. Going in place takes two passes over the small filter's entries. The first finds what
+ * they would add, and all the memory that they could need is then taken, so the second cannot fail.
+ */
 #include "table/merge.h"
 
 #include "entries/combine.h"
 #include "table/build.h"
 #include "table/calls.h"
+#include "table/measure.h"
 #include "table/rebuild.h"
-#include "table/sharing.h"
 #include "table/transfer.h"
-
-#include <math.h>
 
 enum {
     /* A part takes in place at most one entry for this many of its limit. */
@@ -18,23 +18,13 @@ enum {
     DOES_NOT_FIT = 1
 };
 
+/* What goes into one part. */
 struct patch {
-    struct sbf_table *table;
-    const scalebloom *filters[2];
+    struct sbf_part *part;
     struct sbf_buffer entries;
-    /* For each listing in the directory; a part has the first of its own. */
-    struct share {
-        uint32_t pieces;
-        struct sbf_spill spill;
-    } * shares;
-    uint32_t depth;
-    struct sbf_survey survey;
+    uint32_t pieces;        /* of those that it lacks, one for each home that they reach */
+    struct sbf_spill spill; /* that could take them all */
 };
-
-static struct share *share_of(const struct patch *patch, const struct sbf_part *part)
-{
-    return &patch->shares[sbf_range_index(part->start, patch->depth)];
-}
 
 /* An entry makes another needless if it covers it for at least as long. */
 SBF_INLINE bool supersedes(struct sbf_entry outer, struct sbf_entry inner)
@@ -46,10 +36,9 @@ SBF_INLINE bool supersedes(struct sbf_entry outer, struct sbf_entry inner)
 /* Tells whether the home needs the piece, and takes those that the piece makes needless out of the
  * survey, or with none out of the part. In a removable table each entry stands for an add. */
 static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piece, int age_of_now,
-                     struct sbf_summary *survey)
+                     struct sbf_survey *survey)
 {
     double freed = 0;
-    uint32_t dropped = 0;
     struct sbf_cursor cursor = sbf_cursor_over(part, home, sbf_home_slots(part, home), true);
     for (struct sbf_item item; !part->is_removable && sbf_cursor_next(&cursor, &item);) {
         struct sbf_entry own = sbf_entry_of(part, item, age_of_now);
@@ -58,7 +47,6 @@ static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piec
         if (!supersedes(piece, own))
             continue;
         freed += sbf_share_of(sbf_entry_length(own));
-        dropped++;
         if (!survey) {
             sbf_home_delete(part, cursor.position, &item);
             part->keys--;
@@ -66,184 +54,170 @@ static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piec
         }
     }
     double gain = sbf_share_of(sbf_entry_length(piece)) - freed;
-    int places = sbf_entry_places(piece);
+    double collision = freed > 0 ? 0 : part->collision_rate * sbf_share_of(part->geometry.depth);
     if (survey)
-        survey->covered +=
-            places * ((gain > 0 ? gain : 0) +
-                      !dropped * part->collision_rate * sbf_share_of(part->geometry.depth));
+        survey->result.covered += sbf_entry_places(piece) * ((gain > 0 ? gain : 0) + collision);
     return true;
 }
 
-/* Surveys or stores the pieces of an entry that lie in a part, and counts those that are needed. */
-static uint32_t patch_part(struct patch *patch, struct sbf_part *part, struct sbf_entry entry,
-                           bool stores)
+/* Surveys the patch's entries, or with no survey stores them. */
+static void go_through(struct patch *patch, const struct sbf_clock *clock,
+                       struct sbf_survey *survey)
 {
-    int now = sbf_age_of_now(part, &patch->survey.result.clock);
-    struct sbf_homes homes = sbf_homes_between(part, entry.high, sbf_entry_last(entry));
-    uint32_t needed = 0;
-    for (uint32_t home = homes.first; home < homes.end; home++) {
-        struct sbf_item item = sbf_item_of(part, entry, home);
-        struct sbf_entry piece =
-            sbf_entry_with(sbf_entry_of(part, item, 0), sbf_entry_ticks_old(entry), item.count);
-        if (!make_way(part, home, piece, now, stores ? NULL : &patch->survey.result))
-            continue;
-        needed++;
-        if (stores)
-            sbf_home_store(part, &item, sbf_allocator_of(patch->table), NULL);
-    }
-    return needed;
-}
-
-static int go_through(struct patch *patch, bool stores)
-{
+    struct sbf_part *part = patch->part;
     const struct sbf_entry *entries = sbf_entries_in(&patch->entries);
+    int now = sbf_age_of_now(part, clock);
     for (size_t i = 0; i < sbf_entries_size(&patch->entries); i++) {
-        bool is_fresh = false, fits = true;
-        for (uint64_t start = entries[i].high; fits;) {
-            struct sbf_part *part = (struct sbf_part *)sbf_read_begin(patch->table, start);
-            uint32_t needed = patch_part(patch, part, entries[i], stores);
-            if (stores)
-                part->keys += needed && !is_fresh && !part->is_removable;
-            else
-                fits = (share_of(patch, part)->pieces += needed) <= part->limit / SMALL_BY;
-            is_fresh |= needed > 0;
-            start = sbf_part_end(part);
-            sbf_read_end(patch->table, part);
-            if (start - 1 >= sbf_entry_last(entries[i]))
-                break;
+        struct sbf_homes homes =
+            sbf_homes_between(part, entries[i].high, sbf_entry_last(entries[i]));
+        uint32_t needed = 0;
+        for (uint32_t home = homes.first; home < homes.end; home++) {
+            struct sbf_item item = sbf_item_of(part, entries[i], home);
+            struct sbf_entry piece = sbf_entry_with(sbf_entry_of(part, item, 0),
+                                                    sbf_entry_ticks_old(entries[i]), item.count);
+            bool is_needed = make_way(part, home, piece, now, survey);
+            needed += is_needed;
+            if (is_needed && !survey)
+                sbf_home_store(part, &item, NULL, NULL);
         }
-        if (!fits)
-            return DOES_NOT_FIT;
-        patch->survey.fresh += is_fresh && !stores;
+        if (!survey) {
+            part->keys += needed ? sbf_entry_count(entries[i]) : 0;
+            continue;
+        }
+        survey->offered++;
+        survey->fresh += needed > 0;
+        if ((patch->pieces += needed) > part->limit / SMALL_BY)
+            return;
     }
-    return 0;
 }
 
 static bool is_much_smaller(const scalebloom *from, const scalebloom *into)
 {
-    return sbf_summary_of(from).entries <= sbf_kind_of(into)->totals(into).capacity / SMALL_BY;
+    return sbf_summary_of(from).entries <= sbf_table_totals(into).capacity / SMALL_BY;
 }
 
-static int survey_patch(struct patch *patch, const scalebloom *into, const scalebloom *from,
-                        scalebloom_error *error)
+static int survey_patches(struct patch *patches, struct sbf_survey *survey, const scalebloom *into,
+                          const scalebloom *from, scalebloom_error *error)
 {
-    struct sbf_table *table = sbf_table_of(into);
-    *patch = (struct patch){table, {into, from}, .depth = sbf_directory_of(table)->depth};
-    if (!is_much_smaller(from, into))
-        return DOES_NOT_FIT;
-    struct sbf_summary *result = &patch->survey.result;
+    struct sbf_summary *result = &survey->result;
     *result = sbf_summary_of(into);
+    result->covered = sbf_table_spent(into);
     result->clock = sbf_later_clock(result->clock, sbf_summary_of(from).clock);
-    void *shares = NULL;
-    int status =
-        sbf_allocate(sbf_allocator_of(table), (uint64_t)sizeof *patch->shares << patch->depth, true,
-                     &shares, error);
-    patch->shares = shares;
-    if (!status)
-        status = sbf_kind_of(from)->entries->read(from, (struct sbf_range){0, 0}, &result->clock,
-                                                  &patch->entries, sbf_allocator_of(table), error);
-    patch->survey.offered = sbf_entries_size(&patch->entries);
-    if (!status)
-        status = go_through(patch, false);
-    /* So that a rate which passes here also passes in a stream, where sums round otherwise. */
-    result->covered *= 1 + 1e-12;
-    return status;
-}
-
-static void release_patch(struct patch *patch)
-{
-    const scalebloom_allocator *allocator = sbf_allocator_of(patch->table);
-    sbf_buffer_release(&patch->entries, allocator);
-    sbf_release(allocator, patch->shares, sizeof *patch->shares << patch->depth);
-}
-
-/* The slots must be wide enough for what the result has left of its rate. */
-static bool slots_will_do(const struct patch *patch)
-{
-    const scalebloom *filter = &patch->table->handle;
-    const struct sbf_summary *result = &patch->survey.result;
-    struct sbf_demand demand = sbf_demand_of(&filter->settings, &filter->hash, result->allowance,
-                                             result->allowance - result->covered);
-    bool will_do = true;
-    SBF_EACH_PART (part, patch->table) {
-        demand.entries = part->entries + share_of(patch, part)->pieces;
-        will_do &= part->entries <= part->limit &&
-                   sbf_most_spent(part->geometry, &demand) <= demand.left / 2;
+    SBF_EACH_PART (part, sbf_table_of(into)) {
+        patches->part = part;
+        int status =
+            sbf_kind_of(from)->entries->read(from, sbf_part_range(part), &result->clock,
+                                             &patches->entries, &into->options.allocator, error);
+        if (!status)
+            go_through(patches, &result->clock, survey);
+        if (status || patches++->pieces > part->limit / SMALL_BY)
+            return status ? status : DOES_NOT_FIT;
     }
-    return will_do;
+    return 0;
 }
 
-/* Gives each part a spill that could take all of its pieces, or on failure gives none. */
-static int enlarge_spills(struct patch *patch, scalebloom_error *error)
+/* The slots must be wide enough for what the result has left of its rate, and each part needs a
+ * spill that could take all of its pieces. */
+static int prepare(struct sbf_table *table, struct patch *patches, const struct sbf_summary *result,
+                   scalebloom_error *error)
 {
-    const scalebloom_allocator *allocator = sbf_allocator_of(patch->table);
+    struct sbf_demand demand =
+        sbf_demand_of(&table->handle.settings, &table->handle.hash, result->allowance,
+                      result->allowance - result->covered);
     uint64_t more = 0;
     int status = 0;
-    SBF_EACH_PART (part, patch->table) {
-        struct share *share = share_of(patch, part);
-        if (status || share->pieces <= sbf_spill_room(part))
-            continue;
-        more += sbf_spill_size_with(part, share->pieces) -
-                sbf_at_most(sbf_spill_size(part), sbf_spill_size_with(part, share->pieces));
-        status = sbf_table_check_room(patch->table, NULL, more, NULL)
-                     ? DOES_NOT_FIT
-                     : sbf_spill_prepare(&share->spill, part, share->pieces, allocator, error);
-    }
-    SBF_EACH_PART (part, patch->table) {
-        struct sbf_part spare = {.geometry = part->geometry, .spill = share_of(patch, part)->spill};
-        if (status)
-            sbf_spill_release(&spare, allocator);
-        else if (spare.spill.capacity)
-            sbf_spill_move(part, spare.spill, allocator);
+    for (struct patch *patch = patches; !status && patch < patches + table->part_count; patch++) {
+        const struct sbf_part *part = patch->part;
+        size_t larger =
+            patch->pieces > sbf_spill_room(part) ? sbf_spill_size_with(part, patch->pieces) : 0;
+        more += larger - sbf_at_most(sbf_spill_size(part), larger);
+        demand.entries = part->entries + patch->pieces;
+        if (part->entries > part->limit ||
+            sbf_most_spent(part->geometry, &demand) > demand.left / 2 ||
+            sbf_table_check_room(table, NULL, more, NULL))
+            status = DOES_NOT_FIT;
+        else if (larger)
+            status = sbf_spill_prepare(&patch->spill, part, patch->pieces, sbf_allocator_of(table),
+                                       error);
     }
     return status;
 }
 
-static void apply(struct patch *patch)
+static void apply(struct patch *patch, const struct sbf_clock *clock,
+                  const scalebloom_allocator *allocator)
 {
-    struct sbf_table *table = patch->table;
-    const scalebloom_allocator *allocator = sbf_allocator_of(table);
-    SBF_EACH_PART (part, table)
-        if (part->newest_age >= SBF_AGES)
-            sbf_part_sweep(part, NULL);
-    int64_t their_keys = sbf_summary_of(patch->filters[1]).keys;
-    go_through(patch, true);
-    if (sbf_part_at(table, 0)->is_removable)
-        sbf_part_at(table, 0)->keys += their_keys;
-    SBF_EACH_PART (part, table) {
-        struct sbf_spill smaller;
-        if (share_of(patch, part)->spill.capacity &&
-            sbf_spill_prepare(&smaller, part, 0, allocator, NULL) == 0)
-            sbf_spill_move(part, smaller, allocator);
+    struct sbf_part *part = patch->part;
+    if (patch->spill.capacity)
+        sbf_spill_move(part, patch->spill, allocator);
+    if (part->newest_age >= SBF_AGES)
+        sbf_part_sweep(part, NULL);
+    go_through(patch, clock, NULL);
+    if (patch->spill.capacity && sbf_spill_prepare(&patch->spill, part, 0, allocator, NULL) == 0)
+        sbf_spill_move(part, patch->spill, allocator);
+    patch->spill = (struct sbf_spill){0};
+}
+
+static int patch_table(scalebloom *filter, struct patch *patches, const scalebloom *from,
+                       double limit, scalebloom_error *error)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    struct sbf_survey survey = {0};
+    struct sbf_summary *result = &survey.result;
+    int status = survey_patches(patches, &survey, filter, from, error);
+    /* A stream may count repeats lower, and it is the stream that names the rate which passes. */
+    if (!status && sbf_survey_allow(&survey, (const scalebloom *[]){filter, from}, 2, limit, NULL))
+        return DOES_NOT_FIT;
+    bool changes = survey.fresh || limit < filter->settings.epsilon;
+    if (!status && changes)
+        status = prepare(table, patches, result, error);
+    if (status)
+        return status;
+    sbf_table_follow(table, result->clock);
+    sbf_filter_set_epsilon(filter, limit);
+    if (!changes)
+        return 0;
+    int64_t adds = sbf_add_keys(result->keys, sbf_summary_of(from).keys);
+    result->keys = 0;
+    for (struct patch *patch = patches; patch < patches + table->part_count; patch++) {
+        apply(patch, &result->clock, sbf_allocator_of(table));
+        result->keys =
+            patch->part->is_removable ? adds : sbf_add_keys(result->keys, patch->part->keys);
     }
     /* A part that cannot grow now does so at its next add. */
-    sbf_table_settle(table, patch->survey.result.allowance, NULL);
+    sbf_table_settle(table, result, NULL);
+    return 0;
 }
 
 static int merge_in_place(scalebloom *filter, const scalebloom *from, double limit,
                           scalebloom_error *error)
 {
-    struct patch patch;
-    int status = survey_patch(&patch, filter, from, error);
+    const scalebloom_allocator *allocator = &filter->options.allocator;
+    size_t count = sbf_table_of(filter)->part_count;
+    scalebloom *copy = NULL;
+    void *block = NULL;
+    /* The entries and the count must be of one moment, and other threads may be changing both. */
+    int status = from->lock && !from->read_only ? sbf_filter_copy(&copy, from, error) : 0;
     if (!status)
-        status = sbf_survey_allow(&patch.survey, patch.filters, 2, limit, error);
-    bool changes = patch.survey.fresh || limit < filter->settings.epsilon;
-    if (!status && changes)
-        status = slots_will_do(&patch) ? enlarge_spills(&patch, error) : DOES_NOT_FIT;
-    if (!status) {
-        sbf_table_follow(patch.table, patch.survey.result.clock);
-        filter->settings.epsilon = limit;
-        if (changes)
-            apply(&patch);
+        status = sbf_allocate(allocator, count * sizeof(struct patch), true, &block, error);
+    if (!status)
+        status = patch_table(filter, block, copy ? copy : from, limit, error);
+    for (struct patch *patch = block; block && patch < (struct patch *)block + count && patch->part;
+         patch++) {
+        sbf_buffer_release(&patch->entries, allocator);
+        sbf_spill_release(
+            &(struct sbf_part){.geometry = patch->part->geometry, .spill = patch->spill},
+            allocator);
     }
-    release_patch(&patch);
+    sbf_release(allocator, block, count * sizeof(struct patch));
+    sbf_filter_free(copy);
     return status;
 }
 
 int sbf_table_merge(scalebloom *filter, const scalebloom *from, double limit,
                     scalebloom_error *error)
 {
-    int status = merge_in_place(filter, from, limit, error);
+    int status =
+        is_much_smaller(from, filter) ? merge_in_place(filter, from, limit, error) : DOES_NOT_FIT;
     if (status != DOES_NOT_FIT)
         return status;
     scalebloom *result = NULL;
@@ -263,14 +237,4 @@ int sbf_table_unite(scalebloom **out, const scalebloom *const *filters, size_t c
     if (!status)
         status = sbf_table_merge(result, filters[1], limit, error);
     return sbf_filter_finish(out, result, status);
-}
-
-double sbf_table_union_rate(const scalebloom *a, const scalebloom *b)
-{
-    struct patch patch;
-    int status = survey_patch(&patch, a, b, NULL);
-    release_patch(&patch);
-    /* The merge may go either way, and a stream counts repeats otherwise. */
-    return fmax(sbf_entries_union_rate(a, b),
-                status ? 0 : sbf_survey_needed(&patch.survey, patch.filters, 2));
 }

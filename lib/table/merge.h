@@ -6,7 +6,6 @@
 #include "table/table.h"
 
 /* As in struct sbf_kind. */
-double sbf_table_union_rate(const scalebloom *a, const scalebloom *b);
 int sbf_table_unite(scalebloom **out, const scalebloom *const *filters, size_t count, double limit,
                     scalebloom_error *error);
 int sbf_table_merge(scalebloom *filter, const scalebloom *from, double limit,

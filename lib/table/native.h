@@ -17,6 +17,16 @@ enum {
 /* A part's header, but for its checksum. */
 void sbf_describe_part(const struct sbf_part *part, unsigned char header[SBF_PART_HEADER]);
 
+/* What a table starts with. */
+static inline double sbf_first_allowance(const struct sbf_settings *settings)
+{
+    return (settings->epsilon < 1 ? settings->epsilon : 1) / settings->shards;
+}
+
+/* Version 2 has no field for `was_united`, and says it by any allowance but the first. This gives
+ * one that does so, a little lower if need be, for a table whose entries cover `covered`. */
+double sbf_storable_allowance(scalebloom *filter, double allowance, double covered);
+
 /* Fails with EINVAL unless a table can have these settings. */
 int sbf_table_check_settings(const struct sbf_settings *settings, scalebloom_error *error);
 
@@ -24,5 +34,6 @@ int sbf_table_check_settings(const struct sbf_settings *settings, scalebloom_err
 uint64_t sbf_table_native_size(const scalebloom *filter);
 int sbf_table_write(struct sbf_writer *writer, scalebloom_error *error);
 int sbf_table_read(struct sbf_reader *reader);
+int sbf_table_mend(scalebloom *filter, scalebloom_error *error);
 
 #endif

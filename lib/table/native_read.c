@@ -2,6 +2,7 @@
  * block, so a file that lies about them spoils only its own answers. */
 #include "base/buffer.h"
 #include "base/error.h"
+#include "table/build.h"
 #include "table/calls.h"
 #include "table/measure.h"
 #include "table/native.h"
@@ -52,8 +53,7 @@ static bool is_possible(struct sbf_geometry geometry, uint64_t start, uint32_t s
 static int parse_totals(struct sbf_reader *reader, struct sbf_part *part, const unsigned char *at,
                         const unsigned char *end)
 {
-    /* Far above any real figures, and low enough for sums over all parts. */
-    const int64_t most_keys = INT64_C(1) << (62 - SBF_MAX_DEPTH / 2);
+    /* Far above any real figure, and low enough for a sum over all parts. */
     const double most_rate = 0x1p40;
     uint64_t entries = sbf_take(&at, 8), aged = 0;
     part->entries = (uint32_t)entries;
@@ -67,7 +67,7 @@ static int parse_totals(struct sbf_reader *reader, struct sbf_part *part, const 
         return sbf_fail_reserved(reader);
     uint64_t room = (sbf_homes(part->geometry) + 1) * part->geometry.slots + part->spill.capacity;
     if (entries > room || aged != (part->geometry.age_bits ? entries : 0) ||
-        part->keys > most_keys || part->keys < -most_keys)
+        part->keys > SBF_MAX_KEYS || part->keys < -SBF_MAX_KEYS)
         return SBF_FAIL_CORRUPT(reader->error, "a part's counts do not fit its %" PRIu64 " places",
                                 room);
     if (!(fabs(part->allowance) <= most_rate && fabs(part->surplus) <= most_rate))
@@ -146,22 +146,30 @@ static int list_parts(struct sbf_reader *reader, struct parts *parts, int status
     return status;
 }
 
-static bool fits_epsilon(const scalebloom *filter)
+/* In 1.1 and 1.2 only the sum of the parts' accounts was right. A part could come to have nothing
+ * left, and never grew again. Where parts also shrank or emptied, the allowances could pass
+ * epsilon. This follows the journal, whose widths were chosen by the accounts as they are stored.
+ */
+int sbf_table_mend(scalebloom *filter, scalebloom_error *error)
 {
-    const double rounding = 1 + 1e-9;
-    return sbf_table_summarise(filter).allowance <= filter->settings.epsilon * rounding;
-}
-
-/* Two halves of a part start with the same account of what they cover. When release 1.1.0 shrank
- * one, it moved the error of that into its allowance, and the sum of those could then pass epsilon.
- * Doing the same for every part makes the errors cancel again. */
-static void measure_accounts(struct sbf_table *table)
-{
-    SBF_EACH_PART (part, table) {
-        double covered = sbf_part_measure(part, 0);
-        part->allowance += covered - sbf_part_covered(part);
-        sbf_part_set_covered(part, covered);
+    const double rounding = 1 + 1e-9, epsilon = filter->settings.epsilon;
+    struct sbf_table *table = sbf_table_of(filter);
+    struct sbf_summary summary = sbf_table_summarise(filter);
+    bool is_stuck = false, is_past_epsilon = summary.allowance > epsilon * rounding;
+    if (is_past_epsilon && (table->part_count == 1 || !sbf_counts_repeats(&filter->settings)))
+        return SBF_FAIL_CORRUPT(error, "its parts' rates do not fit in epsilon %g", epsilon);
+    SBF_EACH_PART (part, table)
+        is_stuck |= part->geometry.depth && sbf_part_covered(part) >= part->allowance;
+    if (is_stuck || is_past_epsilon) {
+        SBF_EACH_PART (part, table)
+            sbf_part_set_covered(part, sbf_part_measure(part, 0));
+        summary.allowance = fmin(summary.allowance, epsilon);
+        sbf_table_share_allowance(table, summary.allowance);
+        filter->improvised = true;
     }
+    filter->was_united =
+        fabs(summary.allowance / sbf_first_allowance(&filter->settings) - 1) > 1e-9;
+    return 0;
 }
 
 static int read_trailer(struct sbf_reader *reader, uint64_t bits_sum)
@@ -178,11 +186,6 @@ static int read_trailer(struct sbf_reader *reader, uint64_t bits_sum)
         return sbf_fail_damaged(reader, "bits");
     if (has_time > (settings->window != 0) || (time && !has_time))
         return SBF_FAIL_CORRUPT(reader->error, "it has a time that it cannot have");
-    if (!fits_epsilon(&table->handle) && sbf_counts_repeats(settings))
-        measure_accounts(table);
-    if (!fits_epsilon(&table->handle))
-        return SBF_FAIL_CORRUPT(reader->error, "its parts' rates do not fit in epsilon %g",
-                                settings->epsilon);
     table->clock = has_time ? sbf_clock_at(time, settings->window) : sbf_clock_unset();
     SBF_EACH_PART (part, table) {
         sbf_part_follow(part, &table->clock);

@@ -4,6 +4,15 @@
 #include "table/sharing.h"
 #include "table/spill.h"
 
+#include <math.h>
+
+double sbf_storable_allowance(scalebloom *filter, double allowance, double covered)
+{
+    bool looks_first = fabs(allowance / sbf_first_allowance(&filter->settings) - 1) <= 1e-9;
+    filter->was_united |= !looks_first;
+    return filter->was_united && looks_first ? allowance - (allowance - covered) / 1024 : allowance;
+}
+
 uint64_t sbf_table_native_size(const scalebloom *filter)
 {
     uint64_t size =

@@ -1,6 +1,6 @@
 #include "table/part.h"
 
-#include "table/spill.h"
+#include "table/home.h"
 
 #include <math.h>
 
@@ -87,11 +87,26 @@ void sbf_part_set_covered(struct sbf_part *part, double covered)
     part->surplus = covered - part->entries * full_coverage(part);
 }
 
+/* Over a fixed number of heads, so that compilers make it a few vector instructions. The last
+ * piece reaches into the zeros that follow. */
+static double marks_of_heads(const struct sbf_part *part)
+{
+    uint64_t marks = 0;
+    const unsigned char *end = sbf_heads_at(part, sbf_homes(part->geometry) + 1);
+    for (const unsigned char *heads = part->heads; heads < end; heads += SBF_PART_PADDING) {
+        uint32_t piece = 0;
+        for (uint32_t i = 0; i < SBF_PART_PADDING / sizeof(uint16_t); i++)
+            piece += (uint16_t)(sbf_read_head(heads, i) & -sbf_read_head(heads, i));
+        marks += piece;
+    }
+    return ldexp((double)marks, 64 - SBF_HEAD_BITS);
+}
+
 /* A code with no mark is an empty slot's, and adds nothing. */
 double sbf_part_measure(const struct sbf_part *part, uint32_t oldest_age)
 {
-    double marks = 0;
-    for (uint32_t bucket = 0; bucket <= sbf_homes(part->geometry); bucket++) {
+    double marks = part->tail_bits ? 0 : marks_of_heads(part);
+    for (uint32_t bucket = 0; part->tail_bits && bucket <= sbf_homes(part->geometry); bucket++) {
         for (uint32_t slot = 0; slot < part->geometry.slots; slot++) {
             struct sbf_item item = sbf_read_slot(part, bucket, slot);
             uint64_t mark = item.age >= oldest_age ? sbf_mark_of(item.code) : 0;
@@ -104,6 +119,18 @@ double sbf_part_measure(const struct sbf_part *part, uint32_t oldest_age)
             marks += (double)sbf_mark_of(item.code);
     }
     return sbf_coverage_of(part, marks, oldest_age ? sbf_part_live_entries(part) : part->entries);
+}
+
+double sbf_part_spent(const struct sbf_part *part)
+{
+    double spent = sbf_part_covered(part);
+    for (uint32_t i = 0; part->is_removable && i < part->spill.capacity; i++) {
+        struct sbf_item cell = sbf_spill_read(part, i);
+        if (cell.count > 1)
+            spent += sbf_coverage_of(part, (double)sbf_mark_of(cell.code), 1) *
+                     sbf_cell_slots_to_come(part, cell);
+    }
+    return spent;
 }
 
 uint32_t sbf_part_live_entries(const struct sbf_part *part)

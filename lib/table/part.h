@@ -35,15 +35,13 @@ struct sbf_part {
     /* The age that a new entry gets, which may be too large to store, and the lowest that has not
      * expired. Ages rise with time. Both are 0 without a window. */
     uint8_t newest_age, oldest_age;
-    /* Its share of the table's count. It may be negative, since a part that is cut in two gives
-     * each half one half of it. */
-    int64_t keys;
+    int64_t keys; /* that it counts; files of 1.1 and 1.2 may have a negative number here */
     uint64_t tail_mask;
 
     uint64_t start; /* the high half of the first digest in its range */
     struct sbf_spill spill;
     /* These rates are shares of its range. What it covers is `surplus` more than if all its entries
-     * had the full length. Halves inherit that too, so only the sum over all parts is exact. */
+     * had the full length, and is less than its allowance. */
     double allowance, surplus;
     double mark_share;     /* what an entry covers for each unit of its mark */
     double collision_rate; /* what each entry adds through the hash's own width */
@@ -264,6 +262,15 @@ double sbf_coverage_of(const struct sbf_part *part, double marks, uint32_t entri
 double sbf_part_covered(const struct sbf_part *part);
 void sbf_part_set_covered(struct sbf_part *part, double covered);
 double sbf_part_measure(const struct sbf_part *part, uint32_t oldest_age);
+
+/* What it has spent of its allowance. A cell covers as one entry, but its copies count one by one
+ * once they have moved to slots, so they are paid for beforehand. */
+double sbf_part_spent(const struct sbf_part *part);
+
+static inline double sbf_part_left(const struct sbf_part *part)
+{
+    return part->allowance - sbf_part_spent(part);
+}
 
 /* Counts copies of an entry that have come, or with a negative `change` gone, in the part's totals,
  * all but `keys`. */

@@ -23,6 +23,7 @@ struct sbf_doubling {
     const scalebloom_allocator *allocator;
     scalebloom_error *error;
     int status;
+    int64_t copies[2];        /* that each half has gained of entries with no bit left */
     struct sbf_buffer strays; /* the old part's items that are to be stored one by one */
 };
 

@@ -5,28 +5,28 @@
 #include "table/sorted_run.h"
 
 /* An entry that has run out of bits lies in several homes, and a remove takes only one copy. So
- * once the last key is gone, whatever is left is dropped. This alone holds all the parts at once.
- */
+ * once the last key is gone, whatever is left is dropped. Nothing tells such a copy from a key, so
+ * only a table that owns its count does this. It alone holds all the parts at once. */
 static void count_keys_again(struct sbf_table *table)
 {
-    int64_t keys = 0;
-    double allowance = 0;
+    int64_t keys = 0, entries = 0;
     uint64_t start = 0;
     do {
         struct sbf_part *part = sbf_hold_closed(table, start).part;
         keys += part->keys;
-        allowance += part->allowance * sbf_share_of(part->geometry.depth);
+        entries += part->entries;
         start = sbf_part_end(part);
     } while (start);
     table->least_keys = keys;
     SBF_EACH_PART (part, table) {
-        if (keys != 0)
+        if (keys != 0 || !entries)
             break;
+        /* A reader of the journal does not own its count, and would keep the copies. */
+        table->handle.improvised = true;
         memset(part->heads, 0, sbf_block_size(part->geometry));
         sbf_spill_release(part, sbf_allocator_of(table));
         part->keys = part->entries = 0;
         part->surplus = 0;
-        part->allowance = allowance;
         sbf_table_recharge(table, part);
         sbf_shrink(table, part);
     }
@@ -36,6 +36,8 @@ static void count_keys_again(struct sbf_table *table)
 /* Under a hold. It tells whether the keys are to be counted again, once that has ended. */
 SBF_INLINE bool note_removes(struct sbf_table *table, int64_t gone)
 {
+    if (!table->owns_count)
+        return false;
     if (table->seats)
         return atomic_fetch_sub(&table->least_keys, gone) <= gone && gone;
     int64_t least = atomic_load_explicit(&table->least_keys, memory_order_relaxed) - gone;
@@ -50,7 +52,7 @@ static void remove_in_order(struct sbf_table *table, struct sbf_run *run, bool *
         struct sbf_hold hold = sbf_hold_closed(table, run->digests[span.end].high);
         span = table->seats ? sbf_span_in(hold.part, run, span.end)
                             : (struct sbf_span){run, span.end, run->count};
-        int64_t least = table->least_keys;
+        int64_t least = table->owns_count ? table->least_keys : SBF_RUN;
         span.end = sbf_at_most(span.first + (uint64_t)(least > 1 ? least : 1), span.end);
         table->kernel->remove_span(table, span, removed);
         span.end = sbf_at_most(span.end, run->count);
@@ -83,7 +85,7 @@ void sbf_table_remove_run(scalebloom *filter, struct sbf_run *run, bool *removed
 {
     struct sbf_table *table = sbf_table_of(filter);
     if (table->seats && sbf_run_hash(run, SBF_RUN) > 1 && sbf_directory_of(table)->depth &&
-        table->least_keys > SBF_RUN)
+        (table->least_keys > SBF_RUN || !table->owns_count))
         remove_part_by_part(table, run, removed);
     else
         remove_in_order(table, run, removed);

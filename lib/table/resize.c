@@ -6,11 +6,10 @@
 
 static struct sbf_demand demand_of(const struct sbf_table *table, const struct sbf_part *part)
 {
-    struct sbf_demand demand =
-        sbf_demand_of(&table->handle.settings, &table->handle.hash, part->allowance,
-                      part->allowance - sbf_part_covered(part));
-    /* Copies that move from the spill into slots are each counted, so the account can show nothing
-     * left when nothing was spent. The slots were made wide enough to leave more than this. */
+    struct sbf_demand demand = sbf_demand_of(&table->handle.settings, &table->handle.hash,
+                                             part->allowance, sbf_part_left(part));
+    /* Releases 1.1 and 1.2 held nothing back for the copies in cells, so their files can show
+     * nothing left. Their slots were made wide enough to leave more than this. */
     if (part->is_removable && demand.left <= 0)
         demand.left = sbf_most_spent(part->geometry, &demand);
     demand.entries = part->entries;
@@ -118,8 +117,7 @@ void sbf_shrink(struct sbf_table *table, struct sbf_part *part)
     status = sbf_part_start(&smaller, part, geometry, part->start, allocator, NULL);
     if (!status)
         status = transfer(&smaller, part, allocator);
-    /* Its account is exact only together with those of the parts that it was cut from, so the
-     * difference goes with it. */
+    /* In a file of 1.1 or 1.2 a part's account may err by what another's errs the other way. */
     if (part->geometry.depth)
         smaller.surplus += sbf_part_covered(part) - sbf_part_measure(part, 0);
     smaller.keys = part->keys;

@@ -213,6 +213,8 @@ void sbf_table_take(struct sbf_table *table, scalebloom *other)
     table->tidy = false;
     table->bytes = atomic_load(&from->bytes);
     table->part_count = atomic_load(&from->part_count);
+    table->handle.was_united = other->was_united;
+    table->owns_count = from->owns_count;
     table->least_keys = 0;
     sbf_filter_free(other);
 }

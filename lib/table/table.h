@@ -36,7 +36,9 @@ struct sbf_table {
     bool tidy; /* no part has been found worth shrinking since entries last expired */
     struct sbf_lock directory_lock; /* held to change it */
     atomic_size_t bytes, part_count;
-    /* A removable table has at least this many keys. They are counted again when it runs out. */
+    /* Its count follows from its own adds and removes alone, and no file or other filter has had a
+     * say in it. It then has at least `least_keys`, and counts them again when those run out. */
+    bool owns_count;
     _Atomic int64_t least_keys;
 };
 

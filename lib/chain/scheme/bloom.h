@@ -17,9 +17,14 @@ struct sbf_bloom {
     uint64_t max_bits;        /* of a stage that is made here */
     uint64_t max_stored_bits; /* of one that is read */
     uint32_t bits_multiple, hashes_multiple;
-    uint32_t max_hashes;  /* 0 unless it has a limit of its own */
-    bool has_half_lines;  /* a key's lanes are the eight 32-bit words of half a line */
+    uint32_t max_hashes; /* 0 unless it has a limit of its own */
+    bool has_half_lines; /* a key's lanes are the eight 32-bit words of half a line */
+    /* It is made only in sizes that are powers of two, and a filter can be spread over a larger. */
+    bool doubles;
     bool has_attachments; /* its files may carry data after the bits */
+    /* Where a key's positions follow from each other, some keys test only a few bits. At a tight
+     * rate that adds about this much, times the fill over the number of bits, to `rate`. */
+    double correlation;
     const struct sbf_schedule *schedule; /* NULL if its filters do not grow */
 
     struct sbf_shape (*shape)(double keys, double target);
