@@ -8,7 +8,7 @@ enum {
 };
 
 /* This fails if a rule of growth changes that doc/format.md makes part of the format. */
-TEST_LOOP(a_journal_gives_back_the_keys_that_it_left_out, 8)
+TEST_LOOP(a_journal_gives_back_the_keys_that_it_left_out, 9)
 {
     struct bytes index = read_file(source_path("tests/released", "index.tsv"));
     char *row = (char *)index.data;
@@ -77,8 +77,37 @@ TEST(a_table_that_its_own_release_refused_opens_whole)
     scalebloom *filter = loaded("f", 0), *mapped = NULL;
     assert_ok(scalebloom_map(&mapped, "f", OPTIONS(.flags = SCALEBLOOM_NO_VERIFY), &error));
     assert_holds(mapped, UINT64_C(1) << 32, 1000);
-    ck_assert_uint_gt(assert_table_sound(filter), 1);
+    ck_assert_uint_gt(assert_old_table_sound(filter), 1);
     assert_holds(add_range(filter, 0, 100000), UINT64_C(1) << 32, 1000);
-    assert_table_sound(filter);
+    assert_old_table_sound(filter);
     free_all(filter, mapped);
+}
+
+TEST_LOOP(a_file_of_release_1_2_holds_its_keys_and_is_written_back_as_it_was, FORMATS > 1 ? 3 : 2)
+{
+    const char *names[] = {"1.2-parts.sbf", "1.2-sealed.sbf", "1.2-parquet.sbf"};
+    const char *path = source_path("tests/released", names[_i]);
+    scalebloom *filter = loaded(path, 0);
+    assert_same_bytes(bytes_of(filter, 0), read_file(path));
+    assert_holds(filter, 0, 1000);
+    if (_i == 0) {
+        ck_assert_uint_eq(scalebloom_count(add_range(filter, 3000, 100000)), 103500);
+        ck_assert_uint_gt(assert_old_table_sound(filter), 1);
+    }
+    scalebloom_free(filter);
+}
+
+TEST(a_table_that_had_stopped_growing_grows_again_in_its_file)
+{
+    enter_scratch();
+    assert_prints("cat $SOURCE_DIR/tests/released/1.2-stuck.sbf >f", "");
+    scalebloom *filter = NULL;
+    assert_ok(scalebloom_open(&filter, "f", 0, 0, NULL, &error));
+    assert_holds(filter, 0, 500);
+    for (uint64_t first = 500; first < 20000; first += 500)
+        assert_ok(scalebloom_sync(add_range(filter, first, 500), &error));
+    scalebloom *read = loaded("f", 0);
+    ck_assert(scalebloom_equals(read, filter) && assert_table_sound(read) > 1);
+    assert_holds(read, 0, 20000);
+    free_all(filter, read);
 }
