@@ -312,8 +312,9 @@ SCALEBLOOM_API int scalebloom_create_fixed(scalebloom **out, uint64_t n, double 
 
 /**
  * Makes a fixed filter of exactly `bits` bits, of which a key sets `hashes`. It is classic unless
- * another scheme is named; blocked needs multiples of 512 and 8. It has no epsilon and no shards,
- * and its capacity is `bits * ln(2) / hashes`.
+ * another scheme is named; blocked needs multiples of 512 and 8, and Parquet 8 hashes and a power
+ * of two from 256 to 2^30. It has no epsilon and no shards, and its capacity is `bits * ln(2) /
+ * hashes`.
  * @return As scalebloom_create().
  * @owns The caller frees `*out` with scalebloom_free().
  * @threads any
@@ -561,7 +562,9 @@ SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_
  * With #SCALEBLOOM_REMOVABLE every add counts: a key that was added k times is held until it has
  * been removed k times. An add still tells whether the key seemed new. **Remove only keys that were
  * added.** One that was not tests present as often as the rate, and removing it then erases another
- * key. No filter can prevent that. Once the count is back at 0, nothing tests present.
+ * key. No filter can prevent that. A key that was added before the table grew many thousandfold may
+ * leave copies behind, within the rate. They go when the count is back at 0, unless the table was
+ * loaded or united, since a count from elsewhere may be wrong; scalebloom_clear() drops them then.
  *
  * With `options.window`, the caller owns the clock and its unit, such as seconds or a count of
  * events. A key that is added at time t is held while `now <= t + window`, and is forgotten once
@@ -740,7 +743,8 @@ SCALEBLOOM_API double scalebloom_tightening(const scalebloom *filter);
 /**
  * Measures the false-positive rate from the bits, all of which it reads. Concurrent adds go on
  * meanwhile. The distillate and bloom.j schemes give the textbook's figure, as distillate
- * does, which their correlated positions exceed in small stages.
+ * does, which their correlated positions exceed in small stages. A small filter of Guava, Spark or
+ * DCSO is tried with random keys, which takes up to a fifth of a second.
  * @return A rate in [0, 1].
  * @threads shared
  */
@@ -814,8 +818,9 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
  *
  * The rates of two filters add up when they are united, so a union takes the highest rate that the
  * caller accepts: `max_rate`. 0 means the larger of the two epsilons. For growing filters that are
- * within their epsilons, the sum of the two passes. The limit becomes the result's epsilon and
- * holds as the result goes on growing, as far as the scheme keeps a rate.
+ * within their epsilons, the sum of the two passes, unless a narrow hash or a rate near 1e-16
+ * leaves no room for more keys. The limit becomes the result's epsilon and holds as the result goes
+ * on growing, as far as the scheme keeps a rate.
  *
  * Up to W filters made with the same settings and `shards = W` unite within their epsilon, in any
  * order. Each such table takes `log2(W)` more bits a key. Each such chain takes the memory of all
@@ -826,9 +831,10 @@ SCALEBLOOM_API const char *scalebloom_kernel_name(int kernel);
  *
  * Any two growing filters with the same scheme, hash and seed can be united. Removable tables unite
  * only with each other, and add their counts. Windows must be equal, and keep the later time. Two
- * fixed filters must also have one shape; they are ORed. That is refused when the result measures
- * past the limit, unless it was sized for those keys at a rate within the limit. Two that have no
- * epsilon have no limit at `max_rate` 0.
+ * fixed filters must also have one shape, or in Parquet's scheme sizes that differ by a power of
+ * two; they are ORed. That is refused when the result measures past the limit, unless it was sized
+ * for those keys at a rate within the limit. Two that have no epsilon have no limit at `max_rate`
+ * 0.
  * @{
  */
 

@@ -45,6 +45,7 @@ lib_libcore_la_SOURCES = \
 	lib/chain/scheme/classic.c \
 	lib/chain/scheme/scatter.h \
 	lib/chain/scheme/textbook.c lib/chain/scheme/textbook.h \
+	lib/chain/spread.c \
 	lib/chain/stage.c lib/chain/stage.h \
 	lib/chain/union.c \
 	lib/core/digest.c lib/core/digest.h \

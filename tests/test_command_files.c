@@ -172,7 +172,8 @@ TEST(it_makes_and_asks_other_programs_filters)
     assert_prints("cd $SOURCE_DIR/tests/foreign; for name in parquet-int32 guava-text spark1-int64 "
                   "dcso-text; do\n"
                   "  type=${name#*-}; options=\"--format ${name%%[1-]*} --key-type $type\"\n"
-                  "  scalebloom create -e 0.001 $options - $type.keys | cmp - $name.bin\n"
+                  "  shape='-e 0.001'; [ $type != int32 ] || shape='--bits 512 --hashes 8'\n"
+                  "  scalebloom create $shape $options - $type.keys | cmp - $name.bin\n"
                   "  scalebloom check -c $options $name.bin $type.keys; done",
                   "24\n117\n44\n117\n");
 }

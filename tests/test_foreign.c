@@ -56,7 +56,10 @@ TEST_LOOP(their_file_is_read_written_back_and_made_again, LENGTH(vectors))
     ck_assert_uint_eq(info_of(theirs).scheme, vector->scheme);
     ck_assert_uint_eq(scalebloom_has_many(theirs, keys.at, keys.count, NULL), keys.count);
 
-    scalebloom *ours = fixed(keys.count, 0.001, OPTIONS(.scheme = vector->scheme));
+    /* Parquet's writers differ in how they size a filter, so there is no one size to match. */
+    scalebloom *ours = vector->scheme == SCALEBLOOM_SCHEME_PARQUET
+                           ? sized(scalebloom_bits(theirs), 8, OPTIONS(.scheme = vector->scheme))
+                           : fixed(keys.count, 0.001, OPTIONS(.scheme = vector->scheme));
     for (size_t i = 0; i < keys.count; i++) {
         ck_assert(scalebloom_has(theirs, keys.at[i].data, keys.at[i].size));
         ck_assert_int_ge(scalebloom_add(ours, keys.at[i].data, keys.at[i].size), 0);
@@ -155,4 +158,98 @@ TEST_LOOP(every_kernel_sets_parquets_bits, SCALEBLOOM_KERNEL_AVX512)
     ck_assert(scalebloom_equals(add_range(filter, 0, 5000), add_range(plain, 0, 5000)));
     ck_assert_uint_eq(hits_in_range(filter, 0, 50000), hits_in_range(plain, 0, 50000));
     free_all(filter, plain);
+}
+
+#define PARQUET OPTIONS(.scheme = SCALEBLOOM_SCHEME_PARQUET)
+
+TEST_LOOP(a_parquet_filter_keeps_its_epsilon_at_any_size, 3)
+{
+    double epsilon = (const double[]){0.01, 1e-4, 1e-6}[_i];
+    for (uint64_t keys = 100; keys < 130000; keys += keys / 20) {
+        scalebloom *filter = add_range(fixed(keys, epsilon, PARQUET), 0, keys);
+        ck_assert_double_le(scalebloom_expected_rate(filter), epsilon);
+        ck_assert(keys < 10000 || scalebloom_rate(filter) <= epsilon * 1.1);
+        scalebloom_free(filter);
+    }
+}
+
+TEST_LOOP(the_rate_of_a_small_filter_is_the_one_that_keys_meet, 8)
+{
+    const scalebloom_options *options =
+        OPTIONS(.scheme = SCALEBLOOM_SCHEME_GUAVA + (uint32_t)_i / 2);
+    scalebloom *filter =
+        add_range(_i % 2 ? sized(1024, 14, options) : fixed(5, 0.01, options), 0, _i % 2 ? 60 : 5);
+    uint64_t hits = 0, probes = 1000000, random = 1;
+    for (uint64_t i = 0; i < probes; i++)
+        hits += has_number(filter, next_random(&random) * UINT64_C(0x9e3779b97f4a7c15));
+    ck_assert_double_eq_tol(scalebloom_rate(filter) * (double)probes / (double)hits, 1, 0.2);
+    ck_assert_double_eq(stage_of(filter, 0).rate, scalebloom_rate(filter));
+    scalebloom_free(filter);
+}
+
+/* Of 8 million other keys this one passes 9, where the textbook's rate would let none through. */
+TEST(a_rate_too_tight_to_sample_has_the_floor_of_its_scheme)
+{
+    scalebloom *filter =
+        add_range(fixed(38880, 1e-8, OPTIONS(.scheme = SCALEBLOOM_SCHEME_SPARK2)), 0, 38880);
+    ck_assert_double_eq_tol(scalebloom_rate(filter), 1.1e-6, 3e-7);
+    scalebloom_free(filter);
+}
+
+TEST(no_parquet_filter_is_made_that_its_readers_would_refuse)
+{
+    scalebloom *filter = NULL;
+    assert_fails(scalebloom_create_sized(&filter, 768, 8, PARQUET, &error), SCALEBLOOM_EINVAL,
+                 "a power of two");
+    assert_fails(scalebloom_create_sized(&filter, UINT64_C(1) << 31, 8, PARQUET, &error),
+                 SCALEBLOOM_EINVAL, "1073741824");
+    assert_fails(scalebloom_create_fixed(&filter, 200000000, 0.01, PARQUET, &error),
+                 SCALEBLOOM_ELIMIT, "limit is 1073741824");
+    unsigned char three_blocks[16 + 96] = {0x15, 0xc0, 1,    0x1c, 0x1c, 0, 0, 0x1c, 0x1c,
+                                           0,    0,    0x1c, 0x1c, 0,    0, 0, 7};
+    filter = from_bytes((struct bytes){three_blocks, sizeof three_blocks}, 0);
+    struct bytes back = bytes_of(filter, SCALEBLOOM_FORMAT_PARQUET);
+    ck_assert(back.size == sizeof three_blocks && !memcmp(back.data, three_blocks, back.size));
+    free(back.data);
+    scalebloom_free(filter);
+}
+
+TEST_LOOP(parquet_filters_of_different_sizes_unite_at_the_larger, 4)
+{
+    scalebloom *small = add_range(fixed(1000, 0.001, PARQUET), 0, 1000), *both = NULL;
+    scalebloom *large = add_range(fixed(9000, 0.001, PARQUET), 1000, 9000);
+    scalebloom *a = _i % 2 ? small : large, *b = _i % 2 ? large : small;
+    double needed = scalebloom_union_rate(a, b);
+    assert_fails(scalebloom_merge(a, b, needed * 0.9, &error), SCALEBLOOM_ERATE, "needs");
+    if (_i / 2)
+        assert_ok(scalebloom_union(&both, a, b, needed, &error));
+    else
+        assert_ok(scalebloom_merge(both = copy_of(a), b, needed, &error));
+    ck_assert(scalebloom_bits(both) == scalebloom_bits(large) &&
+              scalebloom_bits(small) < scalebloom_bits(large));
+    assert_holds(both, 0, 10000);
+    assert_rate_holds(both, needed, 400000);
+    struct bytes stored = bytes_of(both, 0);
+    scalebloom *read = from_bytes(stored, 0);
+    ck_assert(scalebloom_equals(read, both));
+    free(stored.data);
+    free_all(small, large, both, read);
+}
+
+TEST(guava_takes_its_hashes_from_the_rate)
+{
+    scalebloom *filter = fixed(1, 0.01, OPTIONS(.scheme = SCALEBLOOM_SCHEME_GUAVA));
+    ck_assert_uint_eq(stage_of(filter, 0).hashes, 7);
+    scalebloom_free(filter);
+}
+
+TEST(only_the_low_byte_of_dcsos_version_counts)
+{
+    struct bytes file = vector_file("dcso", "text", "bin");
+    scalebloom *plain = from_bytes(file, 0);
+    file.data[1] = 0x80;
+    scalebloom *flagged = from_bytes(file, SCALEBLOOM_FORMAT_DCSO);
+    ck_assert(scalebloom_equals(plain, flagged));
+    free(file.data);
+    free_all(plain, flagged);
 }

@@ -1,6 +1,9 @@
 #include "chain/measure.h"
 
 #include "base/reproducible.h"
+#include "core/digest.h"
+
+#include <math.h>
 
 static double with_collisions(const scalebloom *filter, double of_bits, uint64_t count)
 {
@@ -14,18 +17,40 @@ double sbf_census_rate(const scalebloom *filter, const struct sbf_stage *stage,
     return with_collisions(filter, of_bits, count);
 }
 
-static double rate_under(struct sbf_lock *lock, const scalebloom *filter,
-                         const struct sbf_stage *stage)
+static bool has_kept_rate(const struct sbf_stage *stage)
 {
-    if (stage->measured.count == stage->count && stage->measured.rate > 0)
-        return stage->measured.rate;
-    return sbf_census_rate(
-        filter, stage, sbf_census_of(stage, stage, sbf_has_half_lines(filter), lock), stage->count);
+    return stage->measured.count == stage->count && stage->measured.rate > 0;
 }
 
 double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage)
 {
-    return rate_under(NULL, filter, stage);
+    if (has_kept_rate(stage))
+        return stage->measured.rate;
+    return sbf_census_rate(
+        filter, stage, sbf_census_of(stage, stage, sbf_has_half_lines(filter), NULL), stage->count);
+}
+
+/* No formula gives the rate of a small filter whose positions are correlated, so it is asked about
+ * keys that nobody has added, until it has passed enough of them for a figure within a few percent.
+ */
+static double true_rate(const scalebloom *filter, const struct sbf_stage *stage,
+                        struct sbf_census census)
+{
+    const double most_probes = 0x1p23, enough_hits = 10000, fewest_hits = 40;
+    double correlation = sbf_bloom_of(filter->settings.scheme)->correlation;
+    double rate = sbf_census_rate(filter, stage, census, stage->count);
+    double estimate = fmin(rate + correlation * census.fill / (double)stage->bits, 1);
+    if (correlation == 0 || rate * (double)stage->bits > 100 ||
+        estimate * most_probes < fewest_hits)
+        return estimate;
+    double probes = 0, hits = 0;
+    for (scalebloom_digest state = {0, 0}; probes < most_probes && hits < enough_hits; probes++) {
+        state = sbf_digest_next(state);
+        uint64_t key[] = {htole64(state.low), htole64(state.high)};
+        hits +=
+            filter->has(filter, filter->hash.builtin->function(key, sizeof key, filter->hash.seed));
+    }
+    return fmax(hits / probes, rate);
 }
 
 static struct sbf_stage snapshot(const scalebloom *filter, const struct sbf_stage *stage)
@@ -39,7 +64,10 @@ static struct sbf_stage snapshot(const scalebloom *filter, const struct sbf_stag
 static double rate_beside_adds(const scalebloom *filter, const struct sbf_stage *stage)
 {
     struct sbf_stage copy = snapshot(filter, stage);
-    return rate_under(filter->lock, filter, &copy);
+    if (has_kept_rate(&copy) && filter->settings.growing)
+        return copy.measured.rate;
+    return true_rate(filter, &copy,
+                     sbf_census_of(&copy, &copy, sbf_has_half_lines(filter), filter->lock));
 }
 
 static double expected_rate(const scalebloom *filter, const struct sbf_stage *stage)
@@ -106,7 +134,7 @@ void sbf_chain_describe_stage(const scalebloom *filter, size_t index, scalebloom
         .count = stage.count,
         .target = stage.target,
         .fill = census.fill,
-        .rate = sbf_census_rate(filter, &stage, census, stage.count),
+        .rate = true_rate(filter, &stage, census),
         .hashes = stage.hashes,
         .shards = stage.shards,
     };

@@ -106,7 +106,7 @@ static int apply(const struct sbf_pairing *pairing, scalebloom *into, double lim
         return status;
     struct sbf_chain *chain = sbf_chain_of(into);
     if (into->settings.growing) {
-        into->settings.epsilon = limit;
+        sbf_filter_set_epsilon(into, limit);
         chain->budget = budget;
         if (sbf_chain_schedule(into)->charges_measured)
             chain->budget.left = sbf_budget_left_as_measured(budget.left, limit, pairing->rate);
@@ -117,8 +117,8 @@ static int apply(const struct sbf_pairing *pairing, scalebloom *into, double lim
     return 0;
 }
 
-int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
-                    scalebloom_error *error)
+static int merge_alike(scalebloom *filter, const scalebloom *from, double limit,
+                       scalebloom_error *error)
 {
     struct sbf_pairing pairing;
     sbf_lock_shared(from->lock);
@@ -129,12 +129,44 @@ int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
     return status;
 }
 
+/* Gives a stand-in for the smaller of two filters, where that can be spread over the larger. */
+static int spread_either(scalebloom *spread[2], const scalebloom *a, const scalebloom *b,
+                         scalebloom_error *error)
+{
+    int status = sbf_chain_spread(&spread[0], a, b, error);
+    return status ? status : sbf_chain_spread(&spread[1], b, a, error);
+}
+
+int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
+                    scalebloom_error *error)
+{
+    scalebloom *spread[2] = {NULL, NULL};
+    int status = spread_either(spread, filter, from, error);
+    if (!status)
+        status =
+            merge_alike(spread[0] ? spread[0] : filter, spread[1] ? spread[1] : from, limit, error);
+    if (!status && spread[0]) {
+        struct sbf_chain *chain = sbf_chain_of(filter);
+        chain->list = atomic_exchange(&sbf_chain_of(spread[0])->list, chain->list);
+        filter->settings = spread[0]->settings;
+    }
+    sbf_filter_free(spread[0] ? spread[0] : spread[1]);
+    return status;
+}
+
 double sbf_chain_union_rate(const scalebloom *a, const scalebloom *b)
 {
+    scalebloom *spread[2] = {NULL, NULL};
+    /* Without the memory to look, 1 is a rate that passes. */
+    if (spread_either(spread, a, b, NULL))
+        return 1;
+    a = spread[0] ? spread[0] : a;
+    b = spread[1] ? spread[1] : b;
     struct sbf_pairing pairing;
     sbf_lock_pair(a->lock, b->lock);
     double rate = pair(&pairing, a, b, NULL) ? (double)INFINITY : lowest_limit(&pairing);
     sbf_unlock_pair(a->lock, b->lock);
+    sbf_filter_free(spread[0] ? spread[0] : spread[1]);
     return rate;
 }
 

@@ -11,7 +11,7 @@ struct sbf_format {
     /* Whether the source's head is this format's. NULL for one whose header leaves room for doubt.
      */
     bool (*recognises)(const struct sbf_source *source);
-    /* For such a format, whether the head and the size fit it, which only goes into a message. */
+    /* Whether the head and the size could be this format's, though they do not show that. */
     bool (*resembles)(const struct sbf_source *source);
 
     /* Leaves a filter in `*out` even on failure, for the caller to free. NULL, like the two below,

@@ -62,6 +62,7 @@ const struct sbf_bloom sbf_bloom_dcso = {
                .version = 3},
     .max_bits = SBF_MAX_STAGE,
     .max_stored_bits = SBF_MAX_STAGE,
+    .correlation = 0.01,
     .has_attachments = true,
     .shape = shape,
     .probes = scattering_probes,
@@ -71,6 +72,12 @@ const struct sbf_bloom sbf_bloom_dcso = {
 static bool recognises(const struct sbf_source *source)
 {
     return source->head_size == SBF_HEAD_SIZE && le64toh(sbf_word_at(source->head)) == FILE_VERSION;
+}
+
+/* DCSO itself looks only at the version's low byte, which is too little to know its files by. */
+static bool resembles(const struct sbf_source *source)
+{
+    return source->head[0] == FILE_VERSION && (!source->sized || source->size > HEADER);
 }
 
 static int read_dcso(scalebloom **out, struct sbf_source *source, const struct sbf_options *options,
@@ -115,8 +122,8 @@ static int write_dcso(const scalebloom *filter, struct sbf_sink *sink, scalebloo
     return 0;
 }
 
-const struct sbf_format sbf_format_dcso = {"dcso", recognises, .read = read_dcso,
-                                           .measure = measure, .write = write_dcso};
+const struct sbf_format sbf_format_dcso = {
+    "dcso", recognises, resembles, .read = read_dcso, .measure = measure, .write = write_dcso};
 
 #else
 

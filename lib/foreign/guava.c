@@ -1,10 +1,12 @@
 /* Guava's BloomFilter with the strategy MURMUR128_MITZ_64. Its file is a byte for the strategy, a
  * byte for the hashes, and the bits as a Java array of longs. */
+#include "base/reproducible.h"
 #include "chain/scheme/textbook.h"
 #include "foreign/foreign.h"
 
 #ifdef SBF_INTEROP
 
+#include <math.h>
 #include <murmurhash.h>
 
 enum {
@@ -40,6 +42,13 @@ SBF_INLINE uint64_t cursor_next(struct cursor *cursor, uint64_t bits)
 
 #include "chain/scheme/scatter.h"
 
+/* Guava takes its hashes from the rate, where older versions took them from the rounded bits. */
+static struct sbf_shape shape(double keys, double target)
+{
+    return (struct sbf_shape){sbf_java_shape(keys, target).bits,
+                              fmax(1, round(-log(target) / SBF_LN2))};
+}
+
 const struct sbf_bloom sbf_bloom_guava = {
     .scheme = {SCALEBLOOM_SCHEME_GUAVA, "guava", &sbf_kind_chain, &hash, SCALEBLOOM_FORMAT_GUAVA,
                .version = 3},
@@ -48,7 +57,8 @@ const struct sbf_bloom sbf_bloom_guava = {
     .bits_multiple = 64,
     .hashes_multiple = 1,
     .max_hashes = UINT8_MAX,
-    .shape = sbf_java_shape,
+    .correlation = 0.25,
+    .shape = shape,
     .rate = sbf_textbook_rate,
     .expected_rate = sbf_textbook_expected_rate,
     .probes = scattering_probes,

@@ -105,13 +105,16 @@ static const struct sbf_probe_sets *probes_for(uint32_t kernel)
                                                                                   : &probes;
 }
 
-/* As Arrow sizes it. That stops at 128 MiB whatever the rate comes to, and this goes on. */
+/* The fewest blocks that keep the rate, with the margins of the blocked scheme: for keys that test
+ * present and go uncounted, and for the scatter of a small filter. */
 static struct sbf_shape shape(double keys, double target)
 {
-    double wanted = floor(-WORDS * keys / log(1 - pow(target, 1.0 / WORDS))), bits = 8 * BLOCK;
-    while (bits < fabs(wanted))
-        bits *= 2;
-    return (struct sbf_shape){bits, WORDS};
+    double blocks = 1;
+    while (blocks < 0x1p62 &&
+           sbf_blocked_line_rate(keys * (1 + target / 2) / (blocks + 0.5 - sqrt(blocks + 0.25)),
+                                 WORD_BITS) > target)
+        blocks *= 2;
+    return (struct sbf_shape){blocks * 8 * BLOCK, WORDS};
 }
 
 static double rate(const struct sbf_stage *stage, struct sbf_census census)
@@ -128,12 +131,14 @@ static double expected_rate(const struct sbf_stage *stage)
 const struct sbf_bloom sbf_bloom_parquet = {
     .scheme = {SCALEBLOOM_SCHEME_PARQUET, "parquet", &sbf_kind_chain, &sbf_hash_xxh64,
                SCALEBLOOM_FORMAT_PARQUET, .version = 3},
-    .max_bits = UINT64_C(8) * INT32_MAX,
+    /* Arrow refuses a larger one, and parquet-java ignores it. */
+    .max_bits = UINT64_C(8) * (128 << 20),
     .max_stored_bits = UINT64_C(8) * INT32_MAX,
     .bits_multiple = 8 * BLOCK,
     .hashes_multiple = WORDS,
     .max_hashes = WORDS,
     .has_half_lines = true,
+    .doubles = true,
     .shape = shape,
     .rate = rate,
     .expected_rate = expected_rate,

@@ -67,7 +67,7 @@ static int identify(struct sbf_source *source, int *format, scalebloom_error *er
         return status;
     if (source->head_size == 0)
         return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED, "it is empty, not a filter");
-    if (!named->recognises)
+    if (!named->recognises || (named->resembles && named->resembles(source)))
         return 0;
     for (int id = 1; id < (int)SBF_LENGTH(formats); id++) {
         if (!formats[id]->recognises || !formats[id]->recognises(source))
