@@ -59,6 +59,16 @@ or configure with --disable-interop.])])
   REQUIRES="$REQUIRES, $interop_modules"
   AC_DEFINE([SBF_INTEROP], [1], [Build JSON and the foreign schemes and formats.])
 ])
+
+AC_ARG_WITH([utf8proc], [AS_HELP_STRING([--without-utf8proc], [leave out ignoring case and trimming])],
+  [], [with_utf8proc=$enable_interop])
+AS_IF([test "$with_utf8proc" != no], [
+  PKG_CHECK_MODULES([UTF8PROC], [libutf8proc >= 2.1], [],
+    [AC_MSG_ERROR([ignoring case and trimming need utf8proc.
+Install it (Debian: libutf8proc-dev), or configure with --without-utf8proc.])])
+  REQUIRES="$REQUIRES, libutf8proc >= 2.1"
+  AC_DEFINE([WITH_UTF8PROC], [1], [Filters can ignore case and trim.])
+])
 AC_SUBST([REQUIRES])
 AM_CONDITIONAL([INTEROP], [test "$enable_interop" = yes])
 
@@ -78,7 +88,6 @@ AC_DEFUN([COMMAND_MODULE], [PKG_CHECK_EXISTS([$1], [found=yes
   COMMAND_CFLAGS="$COMMAND_CFLAGS $($PKG_CONFIG --cflags "$1")"
   COMMAND_LIBS="$COMMAND_LIBS $($PKG_CONFIG --libs "$1")"])])
 AS_IF([test "$enable_interop" = yes], [COMMAND_MODULE([jansson])])
-COMMAND_FEATURE([utf8proc], [-i and --trim], [libutf8proc-dev], [COMMAND_MODULE([libutf8proc >= 2.1])])
 COMMAND_FEATURE([zlib], [gzip input], [zlib1g-dev], [COMMAND_MODULE([zlib])])
 COMMAND_FEATURE([zstd], [zstd input], [libzstd-dev], [COMMAND_MODULE([libzstd >= 1.4])])
 COMMAND_FEATURE([lzma], [xz input], [liblzma-dev], [COMMAND_MODULE([liblzma])])

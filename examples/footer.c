@@ -20,13 +20,13 @@ static void check(int status)
 
 int main(void)
 {
-    /* Filters with the same hash and seed give the same digests, so a tiny one does the hashing. */
-    scalebloom *hashing, *filter;
-    check(scalebloom_create_fixed(&hashing, 1, 0.5, NULL, &error));
+    scalebloom *filter;
     static scalebloom_digest digests[MOST_ROWS];
     size_t rows = 0;
-    for (char key[32]; rows < 76543; rows++)
-        check(scalebloom_hash(hashing, key, (size_t)sprintf(key, "row-%zu", rows), &digests[rows]));
+    for (char key[32]; rows < 76543; rows++) {
+        scalebloom_key field = {key, (size_t)sprintf(key, "row-%zu", rows)};
+        check(scalebloom_hash_for(NULL, &field, 1, 1, &digests[rows]));
+    }
 
     check(scalebloom_create_fixed(&filter, rows, 0.01, NULL, &error));
     check(scalebloom_add_digests(filter, digests, rows, NULL, NULL));
@@ -44,6 +44,5 @@ int main(void)
     scalebloom_free(view);
     free(footer);
     scalebloom_free(filter);
-    scalebloom_free(hashing);
     return 0;
 }

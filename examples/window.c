@@ -6,6 +6,7 @@ int main(void)
 {
     scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
     options.window = 60;
+    options.flags = SCALEBLOOM_NO_RENEWAL;
     scalebloom *recent;
     scalebloom_error error;
     if (scalebloom_create(&recent, 1000, 1e-9, &options, &error) != 0) {
@@ -14,9 +15,8 @@ int main(void)
     }
     for (unsigned now = 0; now <= 100; now += 25) {
         scalebloom_set_time(recent, now);
-        /* An add would start the key's time anew, so a key that is held is only looked up. */
-        bool is_due = !scalebloom_has(recent, "disk full", 9);
-        if (is_due && scalebloom_add(recent, "disk full", 9) < 0)
+        int is_due = scalebloom_add(recent, "disk full", 9);
+        if (is_due < 0)
             return 1;
         printf("%3u s: %s\n", now, is_due ? "sent" : "held back");
     }

@@ -198,7 +198,34 @@ enum scalebloom_flag {
      * The keys are known to be distinct, so a chain or a fixed filter adds them without looking
      * first: each counts, and is told new. A repeat costs room, never the rate. A table ignores it.
      */
-    SCALEBLOOM_DISTINCT_KEYS = 128
+    SCALEBLOOM_DISTINCT_KEYS = 128,
+    /**
+     * Keys are UTF-8, and every call folds their case by Unicode's rules, without normalising. It
+     * is stored, as is the next. Neither goes with a hasher, another program's scheme or an integer
+     * key type, and a build without utf8proc answers #SCALEBLOOM_ENOTSUP.
+     */
+    SCALEBLOOM_IGNORE_CASE = 256,
+    /** Every call drops the white space around a key, or around each of its fields. */
+    SCALEBLOOM_TRIM = 512,
+    /** Adding a key that a window holds does not start its time anew. */
+    SCALEBLOOM_NO_RENEWAL = 1024,
+    /**
+     * A fixed filter answers #SCALEBLOOM_ELIMIT rather than pass both its size and its epsilon, or
+     * with no epsilon, 1.25 times its capacity.
+     */
+    SCALEBLOOM_NO_OVERFILL = 2048
+};
+
+/**
+ * What bytes a client makes of a number. The library only keeps it. Filters of two different types
+ * do not unite, and one whose type is unsaid goes with any. Other programs' formats cannot keep it,
+ * and releases before 1.3 refuse a file that has one.
+ */
+enum scalebloom_key_type {
+    SCALEBLOOM_KEYS_UNSAID = 0, /**< Text in the command, and 8 bytes for a Python integer. */
+    SCALEBLOOM_KEYS_TEXT = 1,   /**< Its decimal digits. */
+    SCALEBLOOM_KEYS_INT32 = 2,  /**< 4 little-endian bytes, for -2^31 to 2^32 - 1. */
+    SCALEBLOOM_KEYS_INT64 = 3   /**< 8 little-endian bytes, for -2^63 to 2^64 - 1. */
 };
 
 /**
@@ -210,10 +237,8 @@ enum scalebloom_flag {
  * grow rather than let the floor take its rate past epsilon.
  *
  * Without a function it is the built-in XXH3-128 under another name, by which the caller says that
- * it prepares its keys in some way. The command's `-i` and `--trim` are the names
- * "xxh3-128 ignore-case", "xxh3-128 trim" and "xxh3-128 ignore-case trim". Reading also takes a
- * hasher with neither function nor name, which stands for any name; the caller then looks at
- * `scalebloom_info.hash_name` to learn how keys are to be prepared.
+ * it prepares its keys in some way. A filter that ignores case or trims has the name
+ * "xxh3-128 ignore-case", "xxh3-128 trim" or "xxh3-128 ignore-case trim", and needs no hasher.
  */
 typedef struct scalebloom_hasher {
     size_t size; /**< `sizeof(scalebloom_hasher)`. */
@@ -253,9 +278,9 @@ typedef struct scalebloom_allocator {
 /**
  * Settings. NULL in place of the struct means all defaults.
  *
- * `growth`, `tightening`, `seed`, `scheme`, `shards`, `window` and two of the flags are stored in
- * the filter and its files. The rest belong to one handle, and are all that loading looks at. A
- * filter copies the hasher, its name and the allocator.
+ * `growth`, `tightening`, `seed`, `scheme`, `shards`, `window`, `key_type` and some flags are
+ * stored in the filter and its files. The rest belong to one handle, and are all that loading looks
+ * at. A filter copies the hasher, its name and the allocator.
  */
 typedef struct scalebloom_options {
     size_t size;                           /**< `sizeof(scalebloom_options)`. */
@@ -274,11 +299,12 @@ typedef struct scalebloom_options {
     uint32_t kernel;   /**< A #scalebloom_kernel. */
     uint32_t flags;    /**< Any #scalebloom_flag values, ORed. */
     uint64_t window;   /**< Keys expire after this long; see @ref scalebloom_forgetting. */
+    uint64_t key_type; /**< A #scalebloom_key_type. */
 } scalebloom_options;
 
 /* clang-format off */
 /** Initialises a #scalebloom_options to the defaults, in C or C++. */
-#define SCALEBLOOM_OPTIONS_INIT {sizeof(scalebloom_options), NULL, NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define SCALEBLOOM_OPTIONS_INIT {sizeof(scalebloom_options), NULL, NULL, 0,0,0,0,0,0,0,0,0,0}
 /* clang-format on */
 
 /**
@@ -387,8 +413,9 @@ SCALEBLOOM_API int scalebloom_estimate_fixed_bytes(uint64_t *bytes, uint64_t n, 
  * @defgroup scalebloom_keys Add keys to a filter and look them up
  *
  * A filter keeps no pointer to a key. A key is invalid when its data is NULL and its size is not
- * 0, when its offsets run backward, or when it has 2 GiB or more in the distillate scheme. Adding
- * it fails with #SCALEBLOOM_EINVAL, and it is never found.
+ * 0, when its offsets run backward, when it is not UTF-8 under #SCALEBLOOM_IGNORE_CASE, or when it
+ * has 2 GiB or more in the distillate scheme. Adding it fails with #SCALEBLOOM_EINVAL, and it is
+ * never found.
  *
  * A batch gives exactly the answers and bits of the same single calls in order, and is faster
  * from a few dozen keys up.
@@ -401,7 +428,7 @@ SCALEBLOOM_API int scalebloom_estimate_fixed_bytes(uint64_t *bytes, uint64_t n, 
  * @return 1 if the key is new, 0 if it was held, #SCALEBLOOM_EINVAL, #SCALEBLOOM_EREADONLY,
  * #SCALEBLOOM_EMISMATCH (see #SCALEBLOOM_WITHOUT_HASHER), or, when the filter cannot grow,
  * #SCALEBLOOM_ENOMEM or #SCALEBLOOM_ELIMIT. Every earlier key is then still held, and
- * scalebloom_check_growth() names the limit.
+ * scalebloom_explain() names the cause.
  * @threads adding
  */
 SCALEBLOOM_API int scalebloom_add(scalebloom *filter, const void *key, size_t size);
@@ -519,6 +546,30 @@ SCALEBLOOM_API bool scalebloom_has_digest(const scalebloom *filter, scalebloom_d
 SCALEBLOOM_API int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys,
                                         size_t count, scalebloom_digest *digests);
 
+/** The size of a field that is null, whose data is NULL. It differs from an empty field. */
+#define SCALEBLOOM_NULL_FIELD SIZE_MAX
+/** OR this into the size of a field that is not text, so that it is neither folded nor trimmed. */
+#define SCALEBLOOM_BINARY_FIELD (SIZE_MAX / 2 + 1)
+
+/**
+ * Gives the digests of `count` keys of `width` fields each, which lie row after row. The key of one
+ * field is its value, and may not be null. Several are joined as the command and Python join them,
+ * so that "a", "bc" is not "ab", "c"; each then has under 4 GiB.
+ * @return As scalebloom_hash(), or #SCALEBLOOM_ENOMEM for a row of several KiB.
+ * @threads shared, and safe beside any call but scalebloom_free()
+ */
+SCALEBLOOM_API int scalebloom_hash_rows(const scalebloom *filter, const scalebloom_key *fields,
+                                        size_t width, size_t count, scalebloom_digest *digests);
+
+/**
+ * scalebloom_hash_rows() for a filter that is yet to be made with these options.
+ * @return As that, or as scalebloom_create() for options that no filter can have.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_hash_for(const scalebloom_options *options,
+                                       const scalebloom_key *fields, size_t width, size_t count,
+                                       scalebloom_digest *digests);
+
 /**
  * scalebloom_add_many() for the keys that have these digests.
  * @return 0, or an error of scalebloom_add().
@@ -553,6 +604,23 @@ SCALEBLOOM_API bool scalebloom_compatible(const scalebloom *a, const scalebloom 
 SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error);
 
 /**
+ * Gives a number of new keys that surely fit, unless memory runs out or the keys are chosen. More
+ * may, so ask again once they are in. A fixed filter is full at its size or, if it has no epsilon,
+ * at `rate` unless that is 0.
+ * @return The keys, which are 0 only if it is full or read-only.
+ * @threads shared
+ */
+SCALEBLOOM_API uint64_t scalebloom_room(const scalebloom *filter, double rate);
+
+/**
+ * Fills `error` with the cause of a `code` that a call for keys has just returned, or with
+ * #SCALEBLOOM_ELIMIT, of a scalebloom_room() of 0.
+ * @return `code`.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_explain(const scalebloom *filter, int code, scalebloom_error *error);
+
+/**
  * @}
  * @defgroup scalebloom_forgetting Remove keys, and forget old ones
  *
@@ -568,9 +636,9 @@ SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_
  *
  * With `options.window`, the caller owns the clock and its unit, such as seconds or a count of
  * events. A key that is added at time t is held while `now <= t + window`, and is forgotten once
- * `now > t + window + ceil(window / 8)`. Adding it again starts its time anew; a lookup does not. A
- * window that max_bytes keeps from growing drops what has expired, and then refuses adds. It never
- * forgets a key early.
+ * `now > t + window + ceil(window / 8)`. Adding it again starts its time anew, unless the handle
+ * has #SCALEBLOOM_NO_RENEWAL; a lookup does not. A window that max_bytes keeps from growing drops
+ * what has expired, and then refuses adds. It never forgets a key early.
  * @{
  */
 
@@ -617,6 +685,26 @@ SCALEBLOOM_API int scalebloom_remove_digests(scalebloom *filter, const scalebloo
 SCALEBLOOM_API int scalebloom_set_time(scalebloom *filter, uint64_t now);
 
 /**
+ * Sets the time of a window with #SCALEBLOOM_UNIX_TIME, and leaves any other filter alone. If the
+ * clock has gone back by more than the window, it does as scalebloom_set_window(), in a view too.
+ * @return 0; 1 if it went back; or an error of scalebloom_set_window().
+ * @threads adding, but exclusive if `now` may be more than the window before the filter's time
+ */
+SCALEBLOOM_API int scalebloom_follow_clock(scalebloom *filter, uint64_t now,
+                                           scalebloom_error *error);
+
+/**
+ * Replays events in batches. A window's time is the latest of its events', which may be a little
+ * out of order. This moves it past as many of `times` as can be added or looked up together, with
+ * the answers of setting the time before each.
+ * @return Their number. It is 0 if the first is late by more than the window, or if the filter has
+ * no window or has #SCALEBLOOM_UNIX_TIME.
+ * @threads adding
+ */
+SCALEBLOOM_API size_t scalebloom_follow_events(scalebloom *filter, const uint64_t *times,
+                                               size_t count);
+
+/**
  * Gives a window another length (0 keeps it) and sets its time to `now`, even if that is earlier.
  * No time passes: every key that was held keeps its age, and none is forgotten early. Such a key
  * may stay for an eighth of the old window more than others. The table is built anew beside the
@@ -653,6 +741,8 @@ typedef struct scalebloom_info {
     uint64_t window;        /**< How long it holds a key, or 0 if keys never expire. */
     uint64_t time;          /**< The latest time that it was given, or 0. */
     uint64_t journal_bytes; /**< In the file that it was read from, or last synced to. */
+    const char *kind;       /**< "chain", "fixed", "table" or "sealed". */
+    size_t key_type;        /**< A #scalebloom_key_type. */
 } scalebloom_info;
 
 /** One stage. A table or a sealed filter reports itself as one, with no `data` or `hashes`; `fill`
@@ -764,6 +854,15 @@ SCALEBLOOM_API double scalebloom_expected_rate(const scalebloom *filter);
  * @threads shared
  */
 SCALEBLOOM_API bool scalebloom_equals(const scalebloom *a, const scalebloom *b);
+
+/**
+ * Checks that a filter has each stored setting that is given here as other than 0. A union may have
+ * raised its epsilon, and its key type may be unsaid.
+ * @return 0, #SCALEBLOOM_EINVAL, or #SCALEBLOOM_EMISMATCH with the setting in the message.
+ * @threads shared
+ */
+SCALEBLOOM_API int scalebloom_match(const scalebloom *filter, uint64_t n, double epsilon,
+                                    const scalebloom_options *options, scalebloom_error *error);
 
 /**
  * Fills the caller's `info`, as far as its `size` goes.
@@ -987,6 +1086,15 @@ typedef int (*scalebloom_read_fn)(void *context, void *buffer, size_t capacity, 
 SCALEBLOOM_API const char *scalebloom_format_name(int format);
 
 /**
+ * Tells a file's format from its first bytes and its size, and checks no more. For the formats that
+ * must be named, that is a guess.
+ * @return A #scalebloom_format, #SCALEBLOOM_EFORMAT, #SCALEBLOOM_ETRUNCATED if it is empty,
+ * #SCALEBLOOM_EINVAL or #SCALEBLOOM_EIO.
+ * @threads any
+ */
+SCALEBLOOM_API int scalebloom_file_format(const char *path, scalebloom_error *error);
+
+/**
  * Writes a filter into the caller's buffer. `*size` is set to the bytes needed whether or not they
  * fit, and with a NULL buffer nothing else is done.
  * @return 0, a writing error, #SCALEBLOOM_ESPACE, or #SCALEBLOOM_ELIMIT if no `size_t` is enough.
@@ -1091,9 +1199,8 @@ SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
 
 /**
  * Takes a file's turn and loads it, or where there is no file or an empty one, makes it as
- * scalebloom_create() would. With an `n` or an `epsilon` of 0 it must exist. Any stored setting
- * that is given as other than 0 must be the file's, except that a merge may have raised its
- * epsilon.
+ * scalebloom_create() would. With an `n` or an `epsilon` of 0 it must exist. One that exists
+ * must pass scalebloom_match().
  *
  * Changes do no I/O. Until the next sync they are noted in up to 64 MiB beyond max_bytes, and never
  * in much more than the filter's own size.

@@ -1,22 +1,24 @@
-lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS)
+lib_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(XXHASH_CFLAGS) $(INTEROP_CFLAGS) $(UTF8PROC_CFLAGS)
 lib_cflags = $(AM_CFLAGS) -fvisibility=hidden -fopenmp-simd $(scalar_pairs)
 
 # The kernels and the limits stand apart, since some tests link others in their place.
 noinst_LTLIBRARIES = lib/libcore.la lib/libkernels.la
 lib_libcore_la_CPPFLAGS = $(lib_cppflags)
 lib_libcore_la_CFLAGS = $(lib_cflags)
-lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) -lm
+lib_libcore_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS) $(UTF8PROC_LIBS) -lm
 lib_libcore_la_SOURCES = \
 	lib/api/batch.c \
 	lib/api/change.c lib/api/change.h \
 	lib/api/combine.c \
 	lib/api/create.c \
 	lib/api/inspect.c \
+	lib/api/match.c \
 	lib/api/names.c \
 	lib/api/open.c \
 	lib/api/request.c lib/api/request.h \
 	lib/api/single.c \
 	lib/api/storage.c \
+	lib/api/time.c \
 	lib/base/alloc.c lib/base/alloc.h \
 	lib/base/buffer.c lib/base/buffer.h \
 	lib/base/compiler.h \
@@ -39,6 +41,7 @@ lib_libcore_la_SOURCES = \
 	lib/chain/plan.c lib/chain/plan.h \
 	lib/chain/probes.h \
 	lib/chain/probes_body.h \
+	lib/chain/room.c \
 	lib/chain/run.c lib/chain/run.h \
 	lib/chain/scheme/blocked.c lib/chain/scheme/blocked.h \
 	lib/chain/scheme/bloom.h \
@@ -50,12 +53,14 @@ lib_libcore_la_SOURCES = \
 	lib/chain/union.c \
 	lib/core/digest.c lib/core/digest.h \
 	lib/core/filter.c lib/core/filter.h \
+	lib/core/folding.c lib/core/folding.h \
 	lib/core/format.h \
 	lib/core/hash.c lib/core/hash.h \
 	lib/core/hash_inline.h \
 	lib/core/kind.c lib/core/kind.h \
 	lib/core/lock.c lib/core/lock.h \
 	lib/core/options.c lib/core/options.h \
+	lib/core/rows.c lib/core/rows.h \
 	lib/core/run.c lib/core/run.h \
 	lib/core/scheme.h \
 	lib/core/settings.c lib/core/settings.h \

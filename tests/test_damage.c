@@ -91,7 +91,7 @@ static const struct lie {
 } lies[] = {
     {NATIVE, TOO_NEW, 8, 4, 4, "too new: it is format version 4"},
     {NATIVE, TOO_NEW, 12, 4, 12, "scheme 12"},
-    {NATIVE, TOO_NEW, 16, 4, 3, "reserves"},
+    {NATIVE, TOO_NEW, 16, 4, 9, "reserves"},
     {NATIVE, TOO_NEW, 119, 1, 1, "reserves"},
     {NATIVE, TOO_NEW, 128 + 8 + 96, 1, 1, "reserves"},
     {NATIVE, CORRUPT, 16, 4, 0, "it is fixed"},

@@ -168,7 +168,9 @@ TEST(a_hasher_without_a_function_is_xxh3_under_its_name)
     static unsigned char bytes[1 << 16];
     size_t size = 0;
     assert_ok(scalebloom_to_bytes(singly, 0, bytes, sizeof bytes, &size, &error));
-    assert_ok(scalebloom_from_bytes(&read, bytes, size, 0, OPTIONS(.hasher = &any), &error));
+    assert_fails(scalebloom_from_bytes(&read, bytes, size, 0, OPTIONS(.hasher = &any), &error),
+                 SCALEBLOOM_EINVAL, "hasher.name is NULL");
+    assert_ok(scalebloom_from_bytes(&read, bytes, size, 0, OPTIONS(.hasher = &named), &error));
     ck_assert_str_eq(info_of(read).hash_name, named.name);
     ck_assert(scalebloom_has_many(read, keys, LENGTH(keys), NULL) == LENGTH(keys) &&
               !scalebloom_has(read, "x", 1));

@@ -167,14 +167,14 @@ TEST(a_setting_that_differs_from_the_files_is_named)
         const scalebloom_options *options;
         const char *words;
     } cases[] = {
-        {11, 0, NULL, "f: n differs: 150 and 11"},
-        {0, 0.5, NULL, "epsilon differs"},
-        {0, 0, OPTIONS(.seed = 3), "seeds differ"},
-        {0, 0, OPTIONS(.window = 21), "window differs"},
-        {0, 0, OPTIONS(.shards = 2), "shards differs"},
-        {0, 0, OPTIONS(.growth = 3), "growth differs"},
-        {0, 0, OPTIONS(.scheme = SCALEBLOOM_SCHEME_BLOCKED), "table and blocked"},
-        {0, 0, OPTIONS(.flags = SCALEBLOOM_REMOVABLE), "SCALEBLOOM_REMOVABLE differs"},
+        {11, 0, NULL, "f: its n is 150, not the 11"},
+        {0, 0.5, NULL, "its rate is"},
+        {0, 0, OPTIONS(.seed = 3), "its seed is 0"},
+        {0, 0, OPTIONS(.window = 21), "its window is 20"},
+        {0, 0, OPTIONS(.shards = 2), "shards is 1"},
+        {0, 0, OPTIONS(.growth = 3), "its growth is 0"},
+        {0, 0, OPTIONS(.scheme = SCALEBLOOM_SCHEME_BLOCKED), "is table, not the blocked"},
+        {0, 0, OPTIONS(.flags = SCALEBLOOM_REMOVABLE), "not made removable"},
         {0, 0, OPTIONS(.hasher = &identity_hasher), "needs the hash"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
@@ -337,7 +337,7 @@ TEST_LOOP(a_file_whose_epsilon_a_merge_has_raised_opens_as_it_was_made, WORKLOAD
     }
     assert_ok(scalebloom_save(other, "g", 0, &error));
     assert_fails(scalebloom_open(&out, "g", 150, 1e-6, NULL, &error), SCALEBLOOM_EMISMATCH,
-                 "epsilon differs");
+                 "its rate is");
     free_all(filter, other);
 }
 

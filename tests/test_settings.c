@@ -34,7 +34,7 @@ TEST(other_bad_settings_are_refused_by_name)
     assert_refused(10, 0, NULL, SCALEBLOOM_EINVAL, "epsilon is 0");
     assert_refused(10, 0.01, OPTIONS(.scheme = 12), SCALEBLOOM_EINVAL, "scheme 12");
     assert_refused(10, 0.01, OPTIONS(.kernel = 5), SCALEBLOOM_EINVAL, "kernel 5");
-    assert_refused(10, 0.01, OPTIONS(.flags = 0x101), SCALEBLOOM_EINVAL, "0x100");
+    assert_refused(10, 0.01, OPTIONS(.flags = 0x1001), SCALEBLOOM_EINVAL, "0x1000");
     ck_assert_ptr_null(out);
     ck_assert(!scalebloom_scheme_name(0) && !scalebloom_scheme_name(12));
     ck_assert(!scalebloom_kernel_name(0) && !scalebloom_kernel_name(5));
@@ -180,10 +180,10 @@ TEST(the_constants_are_frozen)
 
 TEST(growable_structs_have_no_padding)
 {
-    ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 48);
+    ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 56);
     ck_assert_uint_eq(sizeof(scalebloom_hasher), 5 * sizeof(size_t));
     ck_assert_uint_eq(sizeof(scalebloom_allocator), 6 * sizeof(size_t));
-    ck_assert_uint_eq(sizeof(scalebloom_info), 2 * sizeof(size_t) + 72);
+    ck_assert_uint_eq(sizeof(scalebloom_info), 4 * sizeof(size_t) + 72);
     ck_assert_uint_eq(sizeof(scalebloom_stage_info), 2 * sizeof(size_t) + 56);
 }
 

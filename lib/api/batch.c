@@ -1,6 +1,9 @@
 /* The calls that take many keys. They cut a batch into runs, and hand those to the kind. */
 #include "api/change.h"
+#include "api/request.h"
 #include "core/digest.h"
+#include "core/rows.h"
+#include "format/schemes.h"
 
 static int change_batch(scalebloom *filter, enum sbf_change change, struct sbf_batch batch,
                         bool *changed, size_t *done)
@@ -123,6 +126,45 @@ int scalebloom_remove_digests(scalebloom *filter, const scalebloom_digest *diges
 {
     return change_batch(filter, SBF_REMOVE,
                         (struct sbf_batch){SBF_DIGESTS, digests, NULL, 0, count}, removed, done);
+}
+
+/* Digests leave the library as they were before they were spread. */
+static int hash_rows(const struct sbf_hash *hash, const scalebloom_key *fields, size_t width,
+                     size_t count, scalebloom_digest *digests,
+                     const scalebloom_allocator *allocator)
+{
+    int status = !width || (count && (!fields || !digests)) ? SCALEBLOOM_EINVAL : 0;
+    for (size_t at = 0, piece = 0; !status && at < count; at += piece) {
+        piece = sbf_at_most(count - at, SBF_RUN);
+        status = sbf_hash_rows(hash, fields + at * width, width, &piece, digests + at, allocator);
+        if (!hash->is_renamed_xxh3)
+            sbf_spread_many(digests + at, digests + at, piece, hash->seed, true);
+    }
+    return status;
+}
+
+int scalebloom_hash_rows(const scalebloom *filter, const scalebloom_key *fields, size_t width,
+                         size_t count, scalebloom_digest *digests)
+{
+    return filter
+               ? hash_rows(&filter->hash, fields, width, count, digests, &filter->options.allocator)
+               : SCALEBLOOM_EINVAL;
+}
+
+int scalebloom_hash_for(const scalebloom_options *options, const scalebloom_key *fields,
+                        size_t width, size_t count, scalebloom_digest *digests)
+{
+    struct sbf_options ours;
+    struct sbf_hash hash;
+    const struct sbf_scheme *scheme = NULL;
+    int status = sbf_options_read(&ours, options, NULL);
+    if (!status)
+        status = sbf_scheme_find(
+            &scheme, ours.given.scheme ? ours.given.scheme : SCALEBLOOM_SCHEME_BLOCKED, NULL);
+    if (!status)
+        status = sbf_make_hash(&hash, scheme, &ours, NULL);
+    return status ? status
+                  : hash_rows(&hash, fields, width, count, digests, &ours.handle.allocator);
 }
 
 int scalebloom_hash_many(const scalebloom *filter, const scalebloom_key *keys, size_t count,

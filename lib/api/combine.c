@@ -13,7 +13,9 @@ static int match(const scalebloom *a, const scalebloom *b, scalebloom_error *err
     return status ? status : sbf_hash_check_alike(&a->hash, &b->hash, error);
 }
 
-static int check_inputs(const scalebloom *const *filters, size_t count, scalebloom_error *error)
+/* Also gives the key type of the result. */
+static int check_inputs(const scalebloom *const *filters, size_t count, uint8_t *key_type,
+                        scalebloom_error *error)
 {
     if (!filters || !count)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "there are no filters");
@@ -21,6 +23,8 @@ static int check_inputs(const scalebloom *const *filters, size_t count, scaleblo
     for (size_t i = 0; !status && i < count; i++) {
         status =
             filters[i] ? match(filters[0], filters[i], error) : SBF_FAIL_NULL(error, "a filter");
+        if (!status)
+            status = sbf_match_key_type(key_type, filters[i]->settings.key_type, error);
         if (!status)
             status = sbf_native_verify(filters[i], error);
         if (status && count > 2)
@@ -31,9 +35,9 @@ static int check_inputs(const scalebloom *const *filters, size_t count, scaleblo
 
 /* Also replaces a `*limit` of 0 with the largest epsilon. */
 static int check_union(const scalebloom *const *filters, size_t count, double *limit,
-                       scalebloom_error *error)
+                       uint8_t *key_type, scalebloom_error *error)
 {
-    int status = check_inputs(filters, count, error);
+    int status = check_inputs(filters, count, key_type, error);
     if (status)
         return status;
     double sum = 0, largest = 0;
@@ -48,14 +52,24 @@ static int check_union(const scalebloom *const *filters, size_t count, double *l
     return 0;
 }
 
+static int give_key_type(scalebloom *result, uint8_t key_type, int status)
+{
+    if (!status)
+        result->settings.key_type = key_type;
+    return status;
+}
+
 int scalebloom_union_many(scalebloom **out, const scalebloom *const *filters, size_t count,
                           double max_rate, scalebloom_error *error)
 {
     if (!out)
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
-    int status = check_union(filters, count, &max_rate, error);
-    return status ? status : sbf_kind_of(filters[0])->unite(out, filters, count, max_rate, error);
+    uint8_t key_type = 0;
+    int status = check_union(filters, count, &max_rate, &key_type, error);
+    if (!status)
+        status = sbf_kind_of(filters[0])->unite(out, filters, count, max_rate, error);
+    return give_key_type(*out, key_type, status);
 }
 
 int scalebloom_union(scalebloom **out, const scalebloom *a, const scalebloom *b, double max_rate,
@@ -67,31 +81,34 @@ int scalebloom_union(scalebloom **out, const scalebloom *a, const scalebloom *b,
 int scalebloom_merge(scalebloom *into, const scalebloom *from, double max_rate,
                      scalebloom_error *error)
 {
+    uint8_t key_type = 0;
     int status = sbf_filter_check_writable(into, error);
     if (!status)
-        status = check_union((const scalebloom *[]){into, from}, 2, &max_rate, error);
+        status = check_union((const scalebloom *[]){into, from}, 2, &max_rate, &key_type, error);
     if (!status)
         status = sbf_kind_of(into)->merge(into, from, max_rate, error);
-    return sbf_live_record_whole(into, status);
+    return sbf_live_record_whole(into, give_key_type(into, key_type, status));
 }
 
 double scalebloom_union_rate(const scalebloom *a, const scalebloom *b)
 {
-    return check_inputs((const scalebloom *[]){a, b}, 2, NULL) ? (double)INFINITY
-                                                               : sbf_kind_of(a)->union_rate(a, b);
+    return check_inputs((const scalebloom *[]){a, b}, 2, &(uint8_t){0}, NULL)
+               ? (double)INFINITY
+               : sbf_kind_of(a)->union_rate(a, b);
 }
 
 int scalebloom_overlay(scalebloom *into, const scalebloom *from, scalebloom_error *error)
 {
+    uint8_t key_type = 0;
     int status = sbf_filter_check_writable(into, error);
     if (!status)
-        status = check_inputs((const scalebloom *[]){into, from}, 2, error);
+        status = check_inputs((const scalebloom *[]){into, from}, 2, &key_type, error);
     if (!status)
         status =
             sbf_kind_require(sbf_kind_of(into), sbf_kind_of(into)->overlay, "be overlaid", error);
     if (!status)
         status = sbf_kind_of(into)->overlay(into, from, error);
-    return sbf_live_record_whole(into, status);
+    return sbf_live_record_whole(into, give_key_type(into, key_type, status));
 }
 
 int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom *b,
@@ -100,8 +117,11 @@ int scalebloom_intersect(scalebloom **out, const scalebloom *a, const scalebloom
     if (!out)
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
-    int status = check_inputs((const scalebloom *[]){a, b}, 2, error);
-    return status ? status : sbf_kind_of(a)->intersect(out, a, b, error);
+    uint8_t key_type = 0;
+    int status = check_inputs((const scalebloom *[]){a, b}, 2, &key_type, error);
+    if (!status)
+        status = sbf_kind_of(a)->intersect(out, a, b, error);
+    return give_key_type(*out, key_type, status);
 }
 
 int scalebloom_seal(scalebloom **out, const scalebloom *table, double epsilon,
@@ -110,7 +130,7 @@ int scalebloom_seal(scalebloom **out, const scalebloom *table, double epsilon,
     if (!out)
         return SBF_FAIL_NULL(error, "out");
     *out = NULL;
-    int status = check_inputs(&table, 1, error);
+    int status = check_inputs(&table, 1, &(uint8_t){0}, error);
     if (!status && epsilon != 0)
         status = sbf_check_fraction("epsilon", epsilon, error);
     if (!status)

@@ -3,6 +3,8 @@
 #include "format/live_file.h"
 #include "format/native.h"
 
+#include <stdio.h>
+
 static int create(scalebloom **out, struct sbf_request request, const scalebloom_options *theirs,
                   scalebloom_error *error)
 {
@@ -43,10 +45,11 @@ int scalebloom_create_from(scalebloom **out, const scalebloom_key *keys, size_t 
         return status;
     size_t done = 0;
     status = scalebloom_add_many(*out, keys, count, NULL, &done);
-    if (status)
-        sbf_error_set(error, status, "key %zu %s", done,
-                      status == SCALEBLOOM_EINVAL ? "is NULL or too long for the hash"
-                                                  : "does not fit in memory or within the limits");
+    if (status) {
+        char context[32];
+        (void)snprintf(context, sizeof context, "key %zu", done);
+        sbf_error_wrap(error, scalebloom_explain(*out, status, error), context);
+    }
     return sbf_filter_finish(out, *out, status);
 }
 

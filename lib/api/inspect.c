@@ -3,6 +3,8 @@
 #include "core/kind.h"
 #include "core/struct_size.h"
 
+#include <inttypes.h>
+
 static struct sbf_totals totals_of(const scalebloom *filter)
 {
     return sbf_kind_of(filter)->totals(filter);
@@ -71,10 +73,48 @@ int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error)
                : sbf_filter_check_writable(filter, error);
 }
 
+uint64_t scalebloom_room(const scalebloom *filter, double rate)
+{
+    return filter->read_only ? 0 : sbf_kind_of(filter)->room(filter, rate);
+}
+
+static const char *why_invalid(const scalebloom *filter)
+{
+    return filter->hash.folding & SCALEBLOOM_IGNORE_CASE
+               ? "the key is not UTF-8, so its case cannot be ignored"
+               : "the key is NULL, or too long for the hash";
+}
+
+int scalebloom_explain(const scalebloom *filter, int code, scalebloom_error *error)
+{
+    if (!filter)
+        return SBF_FAIL_NULL(error, "the filter");
+    if (code == SCALEBLOOM_EINVAL)
+        return SBF_FAIL(error, code, "%s", why_invalid(filter));
+    if (code == SCALEBLOOM_EMISMATCH)
+        return SBF_FAIL(error, code, "it needs the hasher \"%s\" of the program that made it",
+                        filter->hash.name);
+    if (code == SCALEBLOOM_ENOTSUP)
+        return SBF_FAIL(
+            error, code,
+            "it was made neither removable nor with a window, or with only the other of those");
+    if (code == SCALEBLOOM_ELIMIT && !filter->settings.growing)
+        return SBF_FAIL(error, code, "it is fixed and full, at %" PRIu64 " keys",
+                        scalebloom_count(filter));
+    if (code == SCALEBLOOM_ELIMIT && scalebloom_check_growth(filter, error) == code) {
+        sbf_error_wrap(error, code, "the filter cannot grow");
+        return code;
+    }
+    if (code == SCALEBLOOM_EREADONLY && sbf_filter_check_writable(filter, error))
+        return code;
+    return SBF_FAIL(error, code, "%s", sbf_error_text(code));
+}
+
 bool scalebloom_equals(const scalebloom *a, const scalebloom *b)
 {
     return sbf_settings_match(&a->settings, &b->settings, NULL) == 0 &&
-           scalebloom_compatible(a, b) && sbf_kind_of(a)->same_contents(a, b);
+           a->settings.key_type == b->settings.key_type && scalebloom_compatible(a, b) &&
+           sbf_kind_of(a)->same_contents(a, b);
 }
 
 int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
@@ -94,12 +134,14 @@ int scalebloom_get_info(const scalebloom *filter, scalebloom_info *info)
         .hash_bits = filter->hash.bits,
         .kernel = filter->options.kernel,
         .format = filter->format,
-        .flags = filter->options.flags | filter->settings.flags,
+        .flags = filter->options.flags | filter->settings.flags | filter->hash.folding,
         .growing = filter->settings.growing,
         .read_only = filter->read_only,
         .window = filter->settings.window,
         .time = totals.time,
         .journal_bytes = journal_bytes,
+        .kind = sbf_kind_name(sbf_kind_of(filter), filter->settings.growing),
+        .key_type = filter->settings.key_type,
     };
     return sbf_struct_write(info, &ours, sizeof ours);
 }

@@ -29,7 +29,7 @@ int scalebloom_get_scheme_info(int scheme, scalebloom_scheme_info *info)
     if (status)
         return status;
     scalebloom_scheme_info ours = {
-        .kind = found->grows || !found->kind->create ? found->kind->name : "fixed",
+        .kind = sbf_kind_name(found->kind, found->grows),
         .max_seed = found->hash->max_seed,
         .format = found->format,
         .grows = found->grows,

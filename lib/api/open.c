@@ -2,34 +2,8 @@
 #include "api/request.h"
 #include "base/error.h"
 #include "format/live_file.h"
-#include "format/schemes.h"
 
 #include <errno.h>
-#include <inttypes.h>
-
-/* A setting that is left at 0 is not asked for. */
-static int match_request(const scalebloom *filter, uint64_t n, double epsilon,
-                         const scalebloom_options *given, scalebloom_error *error)
-{
-    const struct sbf_settings *stored = &filter->settings;
-    struct sbf_settings asked = *stored;
-    asked.n = n ? n : stored->n;
-    asked.growth = given->growth != 0 ? given->growth : stored->growth;
-    asked.tightening = given->tightening != 0 ? given->tightening : stored->tightening;
-    asked.shards = given->shards ? given->shards : stored->shards;
-    asked.window = given->window ? given->window : stored->window;
-    asked.flags |= given->flags & SBF_STORED_FLAGS;
-    if (epsilon != 0)
-        asked.epsilon = sbf_whole_epsilon(epsilon, stored->tightening, given->flags);
-    /* A file does not keep the epsilon that it had before a merge raised it. */
-    if (asked.epsilon < stored->epsilon && filter->was_united)
-        asked.epsilon = stored->epsilon;
-    int status = given->scheme ? sbf_scheme_find(&asked.scheme, given->scheme, error) : 0;
-    if (!status && given->seed && given->seed != filter->hash.seed)
-        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the seeds differ: %" PRIu64 " and %" PRIu64,
-                        filter->hash.seed, given->seed);
-    return status ? status : sbf_settings_match(stored, &asked, error);
-}
 
 static int open_filter(scalebloom **out, const char *path, uint64_t n, double epsilon,
                        const struct sbf_options *options, scalebloom_error *error)
@@ -43,7 +17,7 @@ static int open_filter(scalebloom **out, const char *path, uint64_t n, double ep
     if (!is_new && filter->read_only)
         status = sbf_filter_check_writable(filter, error);
     else if (!is_new)
-        status = match_request(filter, n, epsilon, &options->given, error);
+        status = sbf_match_request(filter, n, epsilon, options, error);
     else if (n == 0 || epsilon == 0)
         status = SBF_FAIL_SYSTEM(error, "open", ENOENT);
     else

@@ -4,6 +4,13 @@
 
 #include "core/kind.h"
 
+int sbf_make_hash(struct sbf_hash *hash, const struct sbf_scheme *scheme,
+                  const struct sbf_options *options, scalebloom_error *error);
+
+/* As scalebloom_match. */
+int sbf_match_request(const scalebloom *filter, uint64_t n, double epsilon,
+                      const struct sbf_options *options, scalebloom_error *error);
+
 /* Checks a request, whose `given` this sets, and works out what its handle would be. */
 int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,
                     const struct sbf_options *options, scalebloom_error *error);

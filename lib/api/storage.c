@@ -177,6 +177,19 @@ static int read_file(scalebloom **out, const char *path, read_source_fn *read_so
     return sbf_error_about(error, status, path);
 }
 
+int scalebloom_file_format(const char *path, scalebloom_error *error)
+{
+    if (!path)
+        return SBF_FAIL_NULL(error, "the path");
+    int file = sbf_file_open(AT_FDCWD, path, O_RDONLY);
+    if (file < 0)
+        return sbf_error_about(error, SBF_FAIL_SYSTEM(error, "open", errno), path);
+    struct sbf_source source = sbf_file_source(&file);
+    int format = sbf_format_guess(&source, error);
+    close(file);
+    return format > 0 ? format : sbf_error_about(error, format, path);
+}
+
 int scalebloom_load(scalebloom **out, const char *path, int format,
                     const scalebloom_options *options, scalebloom_error *error)
 {

@@ -238,6 +238,7 @@ void sbf_chain_reopen(scalebloom *filter)
     while (open + 1 < stages.count && stages.at[open].count >= stages.at[open].capacity)
         open++;
     sbf_chain_of(filter)->open = open;
+    sbf_chain_of(filter)->fixed_limit = 0;
 }
 
 int sbf_chain_copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error)

@@ -26,6 +26,8 @@ struct sbf_chain {
     _Atomic(struct sbf_stage_list *) list;
     /* The stage that new keys go to. Those before it will not change. */
     atomic_size_t open;
+    /* The count at which a fixed filter next asks whether it is full. It starts at 0. */
+    uint64_t fixed_limit;
     const struct sbf_probes *probes;
     struct sbf_budget budget;
 };

@@ -95,6 +95,14 @@ static int check_growth(const scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
+/* A journal is replayed without SCALEBLOOM_NO_OVERFILL, and has lifted a fixed filter's limit. */
+static int mend(scalebloom *filter, scalebloom_error *error)
+{
+    (void)error;
+    sbf_chain_of(filter)->fixed_limit = 0;
+    return 0;
+}
+
 static size_t stage_count(const scalebloom *filter)
 {
     return sbf_stages_of(filter).count;
@@ -138,6 +146,8 @@ const struct sbf_kind sbf_kind_chain = {
     .totals = sbf_chain_totals,
     .expected_rate = sbf_chain_expected_rate,
     .check_growth = check_growth,
+    .room = sbf_chain_room,
+    .mend = mend,
     .same_contents = same_contents,
     .union_rate = sbf_chain_union_rate,
     .unite = sbf_chain_unite,

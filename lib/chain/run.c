@@ -31,9 +31,23 @@ static void fill(const scalebloom *filter, struct sbf_stage *stage, struct sbf_p
     }
 }
 
+static int raise_fixed_limit(scalebloom *filter)
+{
+    uint64_t count = sbf_stages_of(filter).at->count;
+    uint64_t room = filter->options.flags & SCALEBLOOM_NO_OVERFILL
+                        ? sbf_room_before_overfull(filter)
+                        : UINT64_MAX;
+    /* Only a file that lies has a count so high that it could not go on. */
+    sbf_stages_of(filter).at->count -= room && count == UINT64_MAX;
+    sbf_chain_of(filter)->fixed_limit = sbf_saturating_add(count, room);
+    return room ? 0 : SCALEBLOOM_ELIMIT;
+}
+
 /* Moves on from a full stage. */
 static int open_next(scalebloom *filter)
 {
+    if (!filter->settings.growing)
+        return raise_fixed_limit(filter);
     size_t next = sbf_open_index(filter) + 1;
     int status = next == sbf_stages_of(filter).count ? sbf_chain_grow(filter, NULL) : 0;
     if (!status)
@@ -48,7 +62,7 @@ static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bo
     sift(filter, sifted, open, keys, is_new);
     /* Only a union leaves stages after the open one. None changes before its own turn. */
     sift(filter, open + 1, sbf_stages_of(filter).count, keys, is_new);
-    for (;; open++) {
+    for (;; open = sbf_open_index(filter)) {
         fill(filter, &sbf_stages_of(filter).at[open], keys, is_new);
         sift(filter, open, open + 1, keys, is_new);
         int status = keys->count ? open_next(filter) : 0;

@@ -5,12 +5,17 @@
 
 #include "chain/chain.h"
 
+/* As in struct sbf_kind. */
+uint64_t sbf_chain_room(const scalebloom *filter, double rate);
+
+/* What SCALEBLOOM_NO_OVERFILL still allows. The caller holds the lock. */
+uint64_t sbf_room_before_overfull(const scalebloom *filter);
+
 /* How many more keys the stage takes. */
 SBF_INLINE uint64_t sbf_room(const scalebloom *filter, const struct sbf_stage *stage)
 {
-    if (!filter->settings.growing)
-        return UINT64_MAX;
-    return SBF_LIKELY(stage->count < stage->capacity) ? stage->capacity - stage->count : 0;
+    uint64_t most = filter->settings.growing ? stage->capacity : sbf_chain_of(filter)->fixed_limit;
+    return SBF_LIKELY(stage->count < most) ? most - stage->count : 0;
 }
 
 /* As in struct sbf_kind. */

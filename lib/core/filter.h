@@ -51,6 +51,12 @@ SBF_INLINE bool sbf_is_borrowed(const scalebloom *filter, const void *bytes)
     return (uintptr_t)bytes - (uintptr_t)filter->borrowed < filter->borrowed_size;
 }
 
+/* Whether adding a key that it holds starts that key's time anew. */
+SBF_INLINE bool sbf_renews(const scalebloom *filter)
+{
+    return filter->settings.window && !(filter->options.flags & SCALEBLOOM_NO_RENEWAL);
+}
+
 /* Gives a filter the limit of a union. */
 static inline void sbf_filter_set_epsilon(scalebloom *filter, double epsilon)
 {

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/xxh3.h"
 #include "core/digest.h"
+#include "core/folding.h"
+#include "core/rows.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -38,18 +40,23 @@ int sbf_hash_check_name(const char *name, size_t length, scalebloom_error *error
     return 0;
 }
 
-static void renamed_xxh3(void *context, const void *key, size_t size, uint64_t seed,
-                         scalebloom_digest *out)
-{
-    (void)context;
-    *out = xxh3_128(key, size, seed);
-}
-
 void sbf_hash_use(struct sbf_hash *hash, const scalebloom_hasher *hasher)
 {
     hash->is_renamed_xxh3 = hasher && !hasher->hash;
-    hash->callers = !hasher ? NULL : hasher->hash ? hasher->hash : renamed_xxh3;
+    hash->callers = hasher ? hasher->hash : NULL;
     hash->context = hasher ? hasher->context : NULL;
+}
+
+int sbf_hash_fold(struct sbf_hash *hash, uint32_t folding, scalebloom_error *error)
+{
+    int status = sbf_folding_check(folding, error);
+    if (!status && folding)
+        *hash = (struct sbf_hash){.is_renamed_xxh3 = true,
+                                  .folding = (uint16_t)folding,
+                                  .bits = SBF_DIGEST_BITS,
+                                  .seed = hash->seed,
+                                  .name = sbf_folding_name(folding)};
+    return status;
 }
 
 static int init_callers(struct sbf_hash *hash, const struct sbf_scheme *scheme,
@@ -122,10 +129,12 @@ int sbf_hash_key(const struct sbf_hash *hash, const void *key, size_t size,
         *digest = hash->builtin->function(key, size, hash->seed);
         return 0;
     }
-    if (!hash->callers)
-        return SCALEBLOOM_EMISMATCH;
     scalebloom_digest raw = {0, 0};
-    hash->callers(hash->context, key, size, hash->seed, &raw);
+    int status = hash->callers ? 0 : SCALEBLOOM_EMISMATCH;
+    if (hash->is_renamed_xxh3)
+        status = sbf_hash_rows(hash, &(scalebloom_key){key, size}, 1, &(size_t){1}, &raw, NULL);
+    else if (hash->callers)
+        hash->callers(hash->context, key, size, hash->seed, &raw);
     *digest = sbf_digest_spread(raw, hash->seed);
-    return 0;
+    return status;
 }

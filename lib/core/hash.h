@@ -14,12 +14,13 @@ extern const struct sbf_builtin_hash sbf_hash_xxh3, sbf_hash_xxh64;
 
 struct sbf_hash {
     bool is_xxh3;
-    bool is_renamed_xxh3; /* a hasher without a function, whose digests are spread like any other's
-                           */
+    /* It folds, or is a hasher without a function. Its digests are spread like any hasher's. */
+    bool is_renamed_xxh3;
+    uint16_t folding; /* SCALEBLOOM_IGNORE_CASE and SCALEBLOOM_TRIM, if it applies them */
     uint32_t bits;
     uint64_t seed;
     const char *name;
-    /* One of these two, or neither when the filter was opened without its hasher. */
+    /* One of these two, or neither if it is renamed or the filter was opened without its hasher. */
     const struct sbf_builtin_hash *builtin;
     void (*callers)(void *context, const void *key, size_t size, uint64_t seed,
                     scalebloom_digest *out);
@@ -29,6 +30,17 @@ struct sbf_hash {
 /* `hasher` is the caller's, or has no name for the scheme's own hash. Its name is borrowed. */
 int sbf_hash_init(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                   const scalebloom_hasher *hasher, uint64_t seed, scalebloom_error *error);
+
+/* Makes it the hash that applies these flags, if there are any. */
+int sbf_hash_fold(struct sbf_hash *hash, uint32_t folding, scalebloom_error *error);
+
+/* The hash, or for a renamed XXH3 the built-in one, whose digests the caller then spreads. */
+SBF_INLINE struct sbf_hash sbf_hash_unrenamed(const struct sbf_hash *hash)
+{
+    return hash->is_renamed_xxh3
+               ? (struct sbf_hash){.is_xxh3 = true, .seed = hash->seed, .builtin = &sbf_hash_xxh3}
+               : *hash;
+}
 
 /* Sets the function to that of a hasher, or with NULL to none. */
 void sbf_hash_use(struct sbf_hash *hash, const scalebloom_hasher *hasher);

@@ -68,13 +68,15 @@ struct sbf_kind {
     int (*create)(scalebloom *filter, const struct sbf_request *request, scalebloom_error *error);
     int (*add_run)(scalebloom *filter, struct sbf_run *run, bool *is_new);
     int (*check_growth)(const scalebloom *filter, scalebloom_error *error);
+    uint64_t (*room)(const scalebloom *filter, double rate);
     int (*merge)(scalebloom *filter, const scalebloom *from, double limit, scalebloom_error *error);
     int (*clear)(scalebloom *filter);
 
     /* Any of these may be left out. The first is asked only of a filter that is removable, and the
-     * next two of one with a window. `set_time` tells whether it changed anything. */
+     * next three of one with a window. `set_time` tells whether it changed anything. */
     void (*remove_run)(scalebloom *filter, struct sbf_run *run, bool *removed);
     bool (*set_time)(scalebloom *filter, uint64_t now);
+    uint64_t (*time)(const scalebloom *filter);
     int (*set_window)(scalebloom *filter, uint64_t window, uint64_t now, scalebloom_error *error);
     int (*overlay)(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
     /* Follows a read and its journal. It sets `improvised` if it changes what the file has. */
@@ -84,6 +86,12 @@ struct sbf_kind {
     void (*describe_stage)(const scalebloom *filter, size_t index, scalebloom_stage_info *info);
     const struct sbf_entry_calls *entries; /* see entries/stream.h */
 };
+
+/* Users know a chain that does not grow as a kind of its own. */
+static inline const char *sbf_kind_name(const struct sbf_kind *kind, bool grows)
+{
+    return grows || !kind->create ? kind->name : "fixed";
+}
 
 /* Fails with ENOTSUP unless `has_it`, and says what the kind cannot do and what to do instead. */
 int sbf_kind_require(const struct sbf_kind *kind, bool has_it, const char *doing,

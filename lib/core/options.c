@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
+#include "core/folding.h"
 #include "core/hash.h"
 #include "core/settings.h"
 #include "core/struct_size.h"
@@ -12,7 +13,8 @@
 enum {
     KNOWN_FLAGS = SCALEBLOOM_FIRST_STAGE_RATE | SCALEBLOOM_CONCURRENT | SCALEBLOOM_NO_VERIFY |
                   SCALEBLOOM_WITHOUT_HASHER | SBF_STORED_FLAGS | SCALEBLOOM_NO_WAIT |
-                  SCALEBLOOM_DISTINCT_KEYS
+                  SCALEBLOOM_DISTINCT_KEYS | SBF_FOLDING_FLAGS | SCALEBLOOM_NO_RENEWAL |
+                  SCALEBLOOM_NO_OVERFILL
 };
 
 static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *theirs,
@@ -21,7 +23,7 @@ static int read_hasher(scalebloom_hasher *hasher, const scalebloom_hasher *their
     int status = sbf_struct_read(hasher, sizeof *hasher, theirs, "hasher", error);
     if (status || !theirs)
         return status;
-    if (!hasher->name && hasher->hash)
+    if (!hasher->name)
         return SBF_FAIL_NULL(error, "hasher.name");
     if (!hasher->bits)
         hasher->bits = SBF_DIGEST_BITS;
@@ -54,9 +56,12 @@ int sbf_options_read(struct sbf_options *options, const scalebloom_options *thei
     if (given->flags & ~(uint32_t)KNOWN_FLAGS)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL, "flags has the unknown bits 0x%" PRIx32,
                         given->flags & ~(uint32_t)KNOWN_FLAGS);
+    if (given->key_type > SCALEBLOOM_KEYS_INT64)
+        return SBF_FAIL(error, SCALEBLOOM_EINVAL, "key_type %" PRIu64 " is unknown",
+                        given->key_type);
     options->handle.max_bytes = given->max_bytes;
     options->handle.kernel = given->kernel;
-    options->handle.flags = given->flags & ~(uint32_t)SBF_STORED_FLAGS;
+    options->handle.flags = given->flags & ~(uint32_t)(SBF_STORED_FLAGS | SBF_FOLDING_FLAGS);
     status = sbf_cpu_choose(&options->handle.kernel, error);
     if (!status)
         status = read_allocator(&options->handle.allocator, given->allocator, error);

@@ -2,6 +2,7 @@
 
 #include "core/digest.h"
 #include "core/hash_inline.h"
+#include "core/rows.h"
 
 enum {
     KEYS_AHEAD = 64
@@ -42,11 +43,7 @@ SBF_INLINE size_t hash_keys_by(struct sbf_run *run, enum sbf_layout layout, size
                                bool is_xxh64)
 {
     /* Copies, which the compiler knows that no store of a digest can change. */
-    const bool spreads = run->hash->is_renamed_xxh3;
-    const struct sbf_hash hash =
-        spreads
-            ? (struct sbf_hash){.is_xxh3 = true, .seed = run->hash->seed, .builtin = &sbf_hash_xxh3}
-            : *run->hash;
+    const struct sbf_hash hash = *run->hash;
     const struct sbf_batch batch = *run->batch;
     size_t first = run->first, rest = batch.count - first;
     /* prefetch_key reaches twice KEYS_AHEAD on, so it stops that far from the batch's end. */
@@ -65,10 +62,38 @@ SBF_INLINE size_t hash_keys_by(struct sbf_run *run, enum sbf_layout layout, size
             end = run->count = i;
         }
     }
-    if (spreads)
-        sbf_spread_many(run->digests + run->hashed, run->digests + run->hashed, end - run->hashed,
-                        hash.seed, false);
     return end;
+}
+
+SBF_INLINE size_t hash_renamed(struct sbf_run *run, enum sbf_layout layout, size_t end)
+{
+    scalebloom_key gathered[SBF_RUN];
+    const scalebloom_key *keys = layout == SBF_KEY_STRUCTS
+                                     ? (const scalebloom_key *)run->batch->index + run->first
+                                     : gathered;
+    const size_t rest = run->batch->count - run->first;
+    for (size_t i = run->hashed; i < end; i++) {
+        if (i + 2 * KEYS_AHEAD < rest)
+            prefetch_key(*run->batch, layout, run->first + i + KEYS_AHEAD);
+        if (layout != SBF_KEY_STRUCTS)
+            gathered[i] = key_at(*run->batch, layout, run->first + i);
+    }
+    scalebloom_digest *digests = run->digests + run->hashed;
+    size_t count = end - run->hashed;
+    int status = sbf_hash_rows(run->hash, keys + run->hashed, 1, &count, digests, NULL);
+    sbf_spread_many(digests, digests, count, run->hash->seed, false);
+    if (status) {
+        run->status = status;
+        run->count = run->hashed + count;
+    }
+    return run->hashed + count;
+}
+
+/* Out of line, so that its memory does not weigh on the other hashes. */
+SBF_RARE size_t hash_any_renamed(struct sbf_run *run, size_t end)
+{
+    return run->batch->layout == SBF_KEY_STRUCTS ? hash_renamed(run, SBF_KEY_STRUCTS, end)
+                                                 : hash_renamed(run, run->batch->layout, end);
 }
 
 /* `layout` is a constant, so each gets a loop of its own for each hash that is compiled in. */
@@ -123,6 +148,8 @@ __attribute__((flatten)) size_t sbf_run_hash(struct sbf_run *run, size_t end)
     end = sbf_at_most(end, run->count);
     if (end <= run->hashed)
         return run->hashed;
+    if (run->hash->is_renamed_xxh3 && run->batch->layout != SBF_DIGESTS)
+        return run->hashed = hash_any_renamed(run, end);
     switch (run->batch->layout) {
     case SBF_KEY_STRUCTS:
         return run->hashed = hash_keys(run, SBF_KEY_STRUCTS, end);

@@ -73,6 +73,16 @@ int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *
     return status;
 }
 
+int sbf_match_key_type(uint8_t *type, uint64_t other, scalebloom_error *error)
+{
+    static const char *const names[] = {NULL, "text", "int32", "int64"};
+    if (*type && other && *type != other)
+        return SBF_FAIL(error, SCALEBLOOM_EMISMATCH, "the key types differ: %s and %s",
+                        names[*type], names[other]);
+    *type |= (uint8_t)other;
+    return 0;
+}
+
 int sbf_settings_match_forgetting(const struct sbf_settings *a, const struct sbf_settings *b,
                                   scalebloom_error *error)
 {

@@ -15,7 +15,8 @@ struct sbf_settings {
     double growth, tightening; /* 0 unless it is a growing chain */
     uint64_t window;           /* 0 if keys never expire */
     uint32_t shards;
-    uint32_t flags; /* of SBF_STORED_FLAGS */
+    uint16_t flags; /* of SBF_STORED_FLAGS */
+    uint8_t key_type;
     bool growing;
 };
 
@@ -39,11 +40,15 @@ int sbf_settings_check(const struct sbf_settings *settings, scalebloom_error *er
 int sbf_check_fraction(const char *name, double value, scalebloom_error *error);
 
 /* These fail with EMISMATCH and name what differs. The first is what any two filters that are
- * combined must share: the scheme, and whether they grow. The second compares every setting. */
+ * combined must share: the scheme, and whether they grow. The second compares every setting but the
+ * key type. */
 int sbf_settings_match_kind(const struct sbf_settings *a, const struct sbf_settings *b,
                             scalebloom_error *error);
 int sbf_settings_match(const struct sbf_settings *a, const struct sbf_settings *b,
                        scalebloom_error *error);
+
+/* The same for two key types. Otherwise it makes `*type` the one that is said, if either is. */
+int sbf_match_key_type(uint8_t *type, uint64_t other, scalebloom_error *error);
 
 /* The same, for whether and how the two remove or forget keys. */
 int sbf_settings_match_forgetting(const struct sbf_settings *a, const struct sbf_settings *b,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/fields.h"
 #include "base/xxh3.h"
+#include "core/folding.h"
 
 #include <inttypes.h>
 
@@ -22,10 +23,14 @@ static int match_hasher(struct sbf_hash *hash, const struct sbf_options *options
                         scalebloom_error *error)
 {
     const scalebloom_hasher *given = options->hasher.size ? &options->hasher : NULL;
-    if (!given && !hash->builtin && !(options->handle.flags & SCALEBLOOM_WITHOUT_HASHER))
+    bool goes_without = options->handle.flags & SCALEBLOOM_WITHOUT_HASHER;
+    uint32_t folding = hash->bits == SBF_DIGEST_BITS ? sbf_folding_named(hash->name) : 0;
+    if (!given && folding && (!goes_without || sbf_folding_check(folding, NULL) == 0))
+        return sbf_hash_fold(hash, folding, error);
+    if (!given && !hash->builtin && !goes_without)
         return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
                         "it needs the hasher \"%s\", and none was given", hash->name);
-    if (given && given->name &&
+    if (given &&
         (hash->builtin || strcmp(hash->name, given->name) != 0 || hash->bits != given->bits))
         return SBF_FAIL(error, SCALEBLOOM_EMISMATCH,
                         "it needs the hash \"%s\" of %" PRIu32 " bits, not \"%s\" of %zu",

@@ -37,6 +37,16 @@ static inline struct sbf_clock sbf_clock_at(uint64_t time, uint64_t window)
     return (struct sbf_clock){true, time, tick, (uint32_t)(tick - oldest)};
 }
 
+/* The last time at which entries get the age that they get at this one, and no more have expired.
+ */
+static inline uint64_t sbf_last_alike(uint64_t time, uint64_t window)
+{
+    uint64_t length = sbf_tick_length(window), in_tick = time % length;
+    uint64_t in_oldest = time >= window ? (time - window) % length : 0;
+    uint64_t left = length - 1 - (in_tick > in_oldest ? in_tick : in_oldest);
+    return time > UINT64_MAX - left ? UINT64_MAX : time + left;
+}
+
 static inline struct sbf_clock sbf_later_clock(struct sbf_clock a, struct sbf_clock b)
 {
     return b.is_set && (!a.is_set || b.time > a.time) ? b : a;

@@ -28,6 +28,14 @@ static int find(const struct sbf_format **out, int format, scalebloom_error *err
     return (*out)->read ? 0 : SBF_FAIL_NO_INTEROP(error, (*out)->name, "format");
 }
 
+static int resembled(const struct sbf_source *source)
+{
+    for (int id = 1; source->head_size == SBF_HEAD_SIZE && id < (int)SBF_LENGTH(formats); id++)
+        if (formats[id]->resembles && formats[id]->resembles(source))
+            return id;
+    return 0;
+}
+
 /* Says what a source that no format has recognised seems to be. */
 static int fail_unknown(const struct sbf_source *source, int format, scalebloom_error *error)
 {
@@ -43,13 +51,11 @@ static int fail_unknown(const struct sbf_source *source, int format, scalebloom_
     for (size_t i = 0; i < SBF_LENGTH(others); i++)
         if (sbf_source_starts_with(source, others[i].magic))
             return SBF_FAIL(error, SCALEBLOOM_EFORMAT, "not a filter: it is %s", others[i].what);
-    for (size_t id = 1; source->head_size == SBF_HEAD_SIZE && id < SBF_LENGTH(formats); id++)
-        if (formats[id]->resembles && formats[id]->resembles(source))
-            return SBF_FAIL(
-                error, SCALEBLOOM_EFORMAT,
-                "not a filter that is known by its header; it looks like the %s format, "
-                "which must be named",
-                formats[id]->name);
+    if (resembled(source))
+        return SBF_FAIL(error, SCALEBLOOM_EFORMAT,
+                        "not a filter that is known by its header; it looks like the %s format, "
+                        "which must be named",
+                        formats[resembled(source)]->name);
     return SBF_FAIL(error, SCALEBLOOM_EFORMAT, "not a filter: its first bytes match no format (%s)",
                     format == SCALEBLOOM_FORMAT_PARQUET
                         ? "an encrypted Parquet filter is not supported"
@@ -81,6 +87,12 @@ static int identify(struct sbf_source *source, int *format, scalebloom_error *er
     if (*format > SCALEBLOOM_FORMAT_BLOOMJ && source->head_size < SBF_HEAD_SIZE)
         return SBF_FAIL(error, SCALEBLOOM_ETRUNCATED, "too short for the %s format", named->name);
     return fail_unknown(source, *format, error);
+}
+
+int sbf_format_guess(struct sbf_source *source, scalebloom_error *error)
+{
+    int format = SCALEBLOOM_FORMAT_AUTO, status = identify(source, &format, error);
+    return !status ? format : resembled(source) ? resembled(source) : status;
 }
 
 static int finish_reading(scalebloom **out, scalebloom *filter, int format, int status)

@@ -7,6 +7,9 @@
 /* NULL for a number that is no format's. */
 const char *sbf_format_name(int format);
 
+/* The format that the source's first bytes show, or else the first that they fit, or an error. */
+int sbf_format_guess(struct sbf_source *source, scalebloom_error *error);
+
 int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
                     const struct sbf_options *options, scalebloom_error *error);
 int sbf_format_view(scalebloom **out, const void *bytes, size_t size, bool is_draft,

@@ -96,7 +96,8 @@ int sbf_journal_replay(struct sbf_reader *reader, uint64_t committed)
         status = sbf_allocate(allocator, MAX_RECORD, false, &record, reader->error);
     /* Every reader must come to the same bits, whatever it knows of its own keys. */
     uint32_t flags = reader->filter->options.flags;
-    reader->filter->options.flags &= ~(uint32_t)SCALEBLOOM_DISTINCT_KEYS;
+    reader->filter->options.flags &=
+        ~(uint32_t)(SCALEBLOOM_DISTINCT_KEYS | SCALEBLOOM_NO_RENEWAL | SCALEBLOOM_NO_OVERFILL);
     for (uint64_t left = committed; !status && left;)
         status = replay_record(reader, record, &left);
     reader->filter->options.flags = flags;

@@ -43,10 +43,11 @@ static const struct envelope {
     ENVELOPE("distillate", 5, &sbf_format_dstl),
 };
 
-/* distillate's own envelope wherever that library could use the filter. */
+/* distillate's own envelope wherever that library could use the filter, and no key type is lost. */
 static const struct envelope *envelope_for(const scalebloom *filter)
 {
-    return &envelopes[sbf_format_dstl.measure(filter, &(uint64_t){0}, NULL) == 0];
+    return &envelopes[!filter->settings.key_type &&
+                      sbf_format_dstl.measure(filter, &(uint64_t){0}, NULL) == 0];
 }
 
 static int parse(json_t **root, const struct sbf_json_text *text, scalebloom_error *error)

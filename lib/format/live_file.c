@@ -124,7 +124,7 @@ void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struc
 {
     /* An add that failed may have made room first, which no replay would do. */
     filter->file->outruns_journal |= status != 0;
-    if (change == SBF_ADD && sbf_counts_repeats(&filter->settings))
+    if (change == SBF_ADD && (filter->settings.flags & SCALEBLOOM_REMOVABLE || sbf_renews(filter)))
         changed = NULL;
     if (!filter->file->outruns_journal)
         keep_within_bounds(filter, sbf_records_add_digests(&filter->file->records, change, run,

@@ -11,7 +11,10 @@
 
 enum {
     NEWEST_VERSION = 3,
-    GROWING = 1, /* the only flag */
+    /* The header's flags. */
+    GROWING = 1,
+    KEY_TYPE_SHIFT = 1,
+    KNOWN_FLAGS = GROWING | 3 << KEY_TYPE_SHIFT,
     OWN_COUNT_SIZE = 4
 };
 
@@ -29,7 +32,8 @@ static int write_native(const scalebloom *filter, struct sbf_sink *sink, scalebl
     unsigned char *at = writer.header + strlen(MAGIC);
     sbf_put(&at, 4, settings->scheme->version);
     sbf_put(&at, 4, settings->scheme->id);
-    sbf_put(&at, 4, settings->growing ? GROWING : 0);
+    sbf_put(&at, 4,
+            (settings->growing ? GROWING : 0U) | (unsigned)settings->key_type << KEY_TYPE_SHIFT);
     at += OWN_COUNT_SIZE;
     sbf_put(&at, 8, settings->n);
     sbf_put(&at, 8, filter->hash.seed);
@@ -47,6 +51,7 @@ static int parse_header(struct sbf_reader *reader, const unsigned char *at)
     uint32_t scheme = (uint32_t)sbf_take(&at, 4);
     uint64_t flags = sbf_take(&at, 4);
     settings->growing = flags & GROWING;
+    settings->key_type = (flags & KNOWN_FLAGS) >> KEY_TYPE_SHIFT;
     at += OWN_COUNT_SIZE;
     settings->n = sbf_take(&at, 8);
     reader->stored.seed = sbf_take(&at, 8);
@@ -56,7 +61,8 @@ static int parse_header(struct sbf_reader *reader, const unsigned char *at)
     reader->stored.hash_bits = (uint32_t)sbf_take(&at, 2);
     reader->name_length = (size_t)sbf_take(&at, 2);
 
-    if (flags & ~(uint64_t)GROWING || !sbf_all_zero(at, reader->header + SBF_HEADER - SBF_CHECKSUM))
+    if (flags & ~(uint64_t)KNOWN_FLAGS ||
+        !sbf_all_zero(at, reader->header + SBF_HEADER - SBF_CHECKSUM))
         return sbf_fail_reserved(reader);
     if (!sbf_scheme_name((int)scheme))
         return SBF_FAIL(reader->error, SCALEBLOOM_EVERSION,

@@ -160,7 +160,8 @@ int sbf_seal(scalebloom **out, const scalebloom *from, double epsilon, scalebloo
     struct sbf_recipe recipe = {{.scheme = &sbf_scheme_sealed,
                                  .n = plan.keys > 0 ? (uint64_t)plan.keys : 1,
                                  .epsilon = epsilon,
-                                 .shards = 1},
+                                 .shards = 1,
+                                 .key_type = from->settings.key_type},
                                 from->hash,
                                 from->options};
     scalebloom *result = NULL;

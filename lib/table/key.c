@@ -112,7 +112,7 @@ static int add_counting(struct sbf_table *table, struct sbf_part *part, scaleblo
 int sbf_key_add(struct sbf_table *table, struct sbf_part *part, scalebloom_digest digest,
                 struct sbf_look look)
 {
-    if (part->geometry.age_bits)
+    if (sbf_renews(&table->handle))
         return add_in_window(table, part, digest, look);
     if (part->is_removable)
         return add_counting(table, part, digest, look);

@@ -224,6 +224,37 @@ static int check_growth(const scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
+/* Every key might go to one part, and spill there, while each of the others takes as much memory.
+ */
+static uint64_t room(const scalebloom *filter, double rate)
+{
+    (void)rate;
+    const struct sbf_table *table = sbf_table_of(filter);
+    size_t most = filter->options.max_bytes;
+    uint64_t least = UINT64_MAX;
+    if (!most && filter->hash.bits == SBF_DIGEST_BITS)
+        return least;
+    SBF_READ_EACH_PART (part, table) {
+        uint32_t live = sbf_part_live_entries(part),
+                 keys = part->limit - (uint32_t)sbf_at_most(live, part->limit);
+        while (keys > sbf_spill_room(part) &&
+               sbf_table_check_room(
+                   table, NULL, (uint64_t)2 * table->part_count * sbf_spill_size_with(part, keys),
+                   NULL))
+            keys /= 2;
+        if (!keys && !check_spill(table, part, NULL) &&
+            (live < part->limit || !sbf_check_step(table, part, NULL)))
+            keys = 1;
+        least = keys < least ? keys : least;
+    }
+    return least;
+}
+
+static uint64_t time_of(const scalebloom *filter)
+{
+    return sbf_table_clock(sbf_table_of(filter)).time;
+}
+
 static bool same_parts(const struct sbf_part *a, const struct sbf_part *b)
 {
     unsigned char ours[SBF_PART_HEADER], theirs[SBF_PART_HEADER];
@@ -274,6 +305,8 @@ static const struct sbf_kind kind = {
     .create = create,
     .add_run = sbf_table_add_run,
     .check_growth = check_growth,
+    .room = room,
+    .time = time_of,
     .merge = sbf_table_merge,
     .clear = clear,
     .remove_run = sbf_table_remove_run,

@@ -28,10 +28,11 @@ static int read_start(struct sbf_reader *reader)
 {
     struct sbf_settings *settings = &reader->stored.settings;
     const unsigned char *at = reader->header + SBF_HEADER_OWN_COUNT;
-    settings->flags = (uint32_t)sbf_take(&at, 4);
+    uint64_t flags = sbf_take(&at, 4);
+    settings->flags = flags & SBF_STORED_FLAGS;
     at = reader->header + SBF_HEADER_OWN_FIELDS;
     settings->window = sbf_take(&at, 8);
-    if (settings->flags & ~(uint32_t)SBF_STORED_FLAGS ||
+    if (flags != settings->flags ||
         !sbf_all_zero(at, reader->header + SBF_HEADER_OWN_FIELDS + SBF_HEADER_OWN_SIZE))
         return sbf_fail_reserved(reader);
     int status = sbf_blame_file(sbf_table_check_settings(settings, reader->error), reader->error);
