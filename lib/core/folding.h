@@ -29,6 +29,13 @@ size_t sbf_fold_some(scalebloom_key *rest, unsigned char *out, size_t capacity);
 
 typedef signed char sbf_letters __attribute__((vector_size(16)));
 
+/* The sum moves the capitals to the lowest signed values, where one comparison finds them. */
+SBF_INLINE sbf_letters sbf_fold_letters(sbf_letters letters)
+{
+    typedef unsigned char bytes __attribute__((vector_size(16)));
+    return letters | (((sbf_letters)((bytes)letters + (0x80 - 'A')) < INT8_MIN + 26) & 0x20);
+}
+
 /* Folds the `width` bytes at the start of a text and those at its end, which may overlap. */
 SBF_INLINE sbf_letters sbf_fold_ends(unsigned char *out, const unsigned char *text, size_t size,
                                      size_t width)
@@ -38,28 +45,35 @@ SBF_INLINE sbf_letters sbf_fold_ends(unsigned char *out, const unsigned char *te
     memcpy(&last, text + size - width, width);
     typedef uint64_t words __attribute__((vector_size(16)));
     sbf_letters letters = (sbf_letters)(words){first, last};
-    words folded = (words)(letters | ((letters >= 'A') & (letters <= 'Z') & 0x20));
+    words folded = (words)sbf_fold_letters(letters);
     first = folded[0], last = folded[1];
     memcpy(out, &first, width);
     memcpy(out + size - width, &last, width);
     return letters;
 }
 
+SBF_INLINE sbf_letters sbf_fold_sixteen(unsigned char *out, const unsigned char *text)
+{
+    sbf_letters letters;
+    memcpy(&letters, text, sizeof letters);
+    sbf_letters folded = sbf_fold_letters(letters);
+    memcpy(out, &folded, sizeof folded);
+    return letters;
+}
+
 /* The quick way, with no branch on any byte. It tells whether the text was all ASCII. */
 SBF_INLINE bool sbf_fold_ascii(unsigned char *out, const unsigned char *text, size_t size)
 {
-    if (size < 4)
+    sbf_letters seen;
+    if (size >= sizeof seen) {
+        size_t last = size - sizeof seen;
+        seen = sbf_fold_sixteen(out, text) | sbf_fold_sixteen(out + last, text + last);
+        for (size_t at = sizeof seen; at < last; at += sizeof seen)
+            seen |= sbf_fold_sixteen(out + at, text + at);
+    } else if (size >= 4) {
+        seen = size >= 8 ? sbf_fold_ends(out, text, size, 8) : sbf_fold_ends(out, text, size, 4);
+    } else {
         return false;
-    sbf_letters seen = size < 8 ? sbf_fold_ends(out, text, size, 4) : (sbf_letters){0};
-    if (size >= 8 && size <= sizeof seen)
-        seen = sbf_fold_ends(out, text, size, 8);
-    for (size_t next = 0; size > sizeof seen && next < size; next += sizeof seen) {
-        size_t at = sbf_at_most(next, size - sizeof seen);
-        sbf_letters letters;
-        memcpy(&letters, text + at, sizeof letters);
-        seen |= letters;
-        letters |= (letters >= 'A') & (letters <= 'Z') & 0x20;
-        memcpy(out + at, &letters, sizeof letters);
     }
     uint64_t halves[2];
     memcpy(halves, &seen, sizeof halves);

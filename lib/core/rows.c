@@ -127,6 +127,22 @@ SBF_INLINE size_t build(scalebloom_key *keys, const scalebloom_key *fields, size
     return built;
 }
 
+/* The commonest case: keys of one field, for as long as they are short and ASCII. */
+static size_t fold_usual(scalebloom_key *keys, const scalebloom_key *fields, size_t count,
+                         unsigned char *room)
+{
+    size_t built = 0;
+    for (; built < count; built++) {
+        scalebloom_key field = fields[built];
+        if (field.size > ROOM / PIECE || !field.data ||
+            !sbf_fold_ascii(room, field.data, field.size))
+            break;
+        keys[built] = (scalebloom_key){room, field.size};
+        room += field.size;
+    }
+    return built;
+}
+
 SBF_RARE __attribute__((flatten)) int hash_keys(const struct sbf_hash *of,
                                                 const scalebloom_key *keys, size_t *count,
                                                 scalebloom_digest *digests)
@@ -157,10 +173,10 @@ int sbf_hash_rows(const struct sbf_hash *hash, const scalebloom_key *fields, siz
     while (!status && done < *count) {
         const scalebloom_key *rows = fields + done * width;
         size_t piece = sbf_at_most(*count - done, PIECE);
-        /* The commonest case gets a loop of its own, with these two as constants. */
-        piece = width == 1 && folding == SCALEBLOOM_IGNORE_CASE
-                    ? build(keys, rows, 1, piece, SCALEBLOOM_IGNORE_CASE, room)
-                    : build(keys, rows, width, piece, folding, room);
+        size_t usual = width == 1 && folding == SCALEBLOOM_IGNORE_CASE
+                           ? fold_usual(keys, rows, piece, room)
+                           : 0;
+        piece = usual ? usual : build(keys, rows, width, piece, folding, room);
         if (piece) {
             status = hash_keys(&plain, keys, &piece, digests + done);
         } else {
