@@ -15,12 +15,14 @@ if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
 		tests/test_accounts \
+		tests/test_clients \
 	tests/test_command \
 	tests/test_command_files \
 	tests/test_crashes \
 	tests/test_damage \
 	tests/test_dedup \
 	tests/test_docs \
+		tests/test_events \
 	tests/test_filter \
 	tests/test_folder \
 	tests/test_forgetting \
@@ -86,6 +88,9 @@ tests/bin/scalebloom: Makefile
 		chmod +x $$launcher; \
 	done
 CLEANFILES += tests/bin/*
+
+tests_test_input_SOURCES = tests/test_input.c tools/common/cores.c
+tests_test_input_CPPFLAGS = $(command_cppflags)
 
 # These need the permutation of digests, to choose where they land.
 tests_test_table_CPPFLAGS = $(lib_cppflags)

@@ -2,7 +2,7 @@
 
 Usage: oracle.py csv|json SEED. It makes the file `input`, and for each way to choose the key, a
 file `expected.N`. It prints the command's options for each, one set a line.
-With `dialects` it runs the command itself, on many small files.
+With `dialects` or `shuffles` it runs the command itself, on many small files.
 """
 import csv
 import io
@@ -23,15 +23,21 @@ def fold(value):
     return value.strip().casefold()
 
 
+def has_value(value):
+    return bool(value.strip(' \t\r\n')) if isinstance(value, str) else value is not None
+
+
 def write_selections(head, records, ways):
+    with open('input', encoding='utf-8') as file:
+        mark = '\ufeff' * (file.read(1) == '\ufeff')
     for number, (options, key_of) in enumerate(ways):
         first = {}
         for raw, parsed in records:
             key = key_of(parsed)
-            has_key = any(key) if isinstance(key, tuple) else key not in ('', None)
+            has_key = any(map(has_value, key)) if isinstance(key, tuple) else has_value(key)
             first.setdefault(key if has_key else object(), raw)
         with open(f'expected.{number}', 'w', encoding='utf-8', newline='') as file:
-            file.write(head + ''.join(first.values()))
+            file.write(mark + head + ''.join(first.values()))
         print(options)
 
 
@@ -105,14 +111,41 @@ def try_dialects(rng):
         options += ['--header'] * has_header + ['-k', rng.choice(['2', 'key'][:1 + has_header])]
         run = subprocess.run(['scalebloom', 'dedup', *options], input=out.getvalue().encode(),
                              capture_output=True)
+        if b'pass -d' in run.stderr or b'pass --csv' in run.stderr:
+            options += ['--csv', '-d', form.get('delimiter', '\t')]
+            run = subprocess.run(['scalebloom', 'dedup', *options], input=out.getvalue().encode(),
+                                 capture_output=True)
         assert run.returncode in (0, 2), run
         if run.returncode == 0:
             accepted += 1
-            kept = {row[1] or row[0]: row[0] for row in reversed(rows)}.values()
+            kept = {row[1] if has_value(row[1]) else row[0]: row[0] for row in reversed(rows)}.values()
             assert all(name.encode() in run.stdout for name in kept), (out.getvalue(), run)
     assert accepted > 60, accepted
 
 
+def try_shuffles(rng):
+    """Two fixed filters have the same bytes only if they were given the same keys."""
+    choices = ['-k 1', '-k 2', '-k id', '--header -k 2', '--csv -k 2', '--csv -k v,id', '--csv',
+               '-w -k 1', '-d ; -k 1-', '--header']
+    accepted = 0
+    for _ in range(150):
+        delimiter = rng.choice(',,\t\t; ')
+        cells = ['a', 'b', 'c d', '7', '', 'id', '"q"'] * 6 + ['x;y', '1,5', '5" z', '"u,v"']
+        rows = [delimiter.join(rng.choices(cells, k=rng.choice([2] * 20 + [1, 3]))) + '\n'
+                for _ in range(6)]
+        options = rng.choice(choices).split() + rng.choice([[], [], ['--lenient'], ['--as-is']])
+        results = set()
+        for command in ['scalebloom create --threads 1', 'scalebloom-tiny create --threads 5'] * 2:
+            rng.shuffle(rows)
+            arguments = [*command.split(), '--bits', '4096', '--hashes', '3', *options, '-']
+            run = subprocess.run(arguments, input=f'id{delimiter}v\n{"".join(rows)}'.encode(),
+                                 capture_output=True)
+            results.add((run.returncode, run.stdout))
+        assert len(results) == 1, (options, rows)
+        accepted += run.returncode == 0
+    assert 40 < accepted < 140, accepted
+
+
 if __name__ == '__main__':
-    ways = {'csv': make_csv, 'json': make_json, 'dialects': try_dialects}
+    ways = {'csv': make_csv, 'json': make_json, 'dialects': try_dialects, 'shuffles': try_shuffles}
     ways[sys.argv[1]](random.Random(int(sys.argv[2])))

@@ -60,7 +60,7 @@ TEST(a_fixed_filter_is_overfilled_only_on_request)
     enter_scratch();
     assert_dies("seq 100000 | scalebloom create --bits 8192 --hashes 4 f", "pass --overfill");
     assert_dies("seq 999999999999 2>/dev/null | scalebloom create --fixed -n 100 f",
-                "past its 100");
+                "f: it is fixed and full, at 202 keys");
     assert_prints(
         "ls -A; seq 1700 | scalebloom create --bits 8192 --hashes 4 f\n"
         "seq 1000 | scalebloom create --fixed -n 1000 g; seq 1000 | scalebloom add g; cp g before",

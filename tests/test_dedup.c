@@ -24,9 +24,9 @@ static const struct {
     {"printf 'a\\r\\na\\r' | $d", "a\r\n"},
     {"printf 'a\\r' | $d", "a\r\n"},
     {"printf 'a\\rb\\na\\n' | $d", "a\rb\na\n"},
-    {"printf '\\xef\\xbb\\xbfa\\na\\n' >1; $d 1 1", "a\n"},
+    {"printf '\\xef\\xbb\\xbfa\\na\\n' >1; $d 1 1", "\357\273\277a\n"},
     {"printf '\\xef\\xbb\\xbf' | $d", ""},
-    {"{ printf '\\xef'; sleep 0.2; printf '\\xbb\\xbfa\\na\\n'; } | $d", "a\n"},
+    {"{ printf '\\xef'; sleep 0.2; printf '\\xbb\\xbfa\\na\\n'; } | $d", "\357\273\277a\n"},
     {"printf 'a\\n\\xef\\xbb\\xbfa\\n\\xef\\xbb\\xbf' | $d", "a\n"},
     {"printf 'a\\xef\\xbb\\xbfb\\nab\\n' | $d | wc -l", "2\n"},
     {"printf 'a\\r\\r\\na\\n' | $d", "a\r\r\n"},
@@ -147,7 +147,8 @@ TEST(settings_that_contradict_the_file_are_refused)
         "a\n");
     assert_dies("scalebloom dedup -f loose",
                 "loose: it would drop up to 0.01 of new lines; give -e 0.01");
-    assert_dies("scalebloom dedup -f loose -e 1e-6", "its rate is 0.01, not the 1e-06 of -e");
+    assert_dies("scalebloom dedup -f loose -e 1e-6",
+                "its rate is 0.01, not the 1e-06 that was asked");
     assert_dies("scalebloom dedup -f tight -e 1%", "its rate is 1e-12");
     assert_dies("scalebloom dedup -f loose -e 1% -n 501", "its n is 500");
     assert_dies("scalebloom dedup -f tight --seed 1", "its seed is 0");
@@ -162,13 +163,13 @@ TEST(it_stops_rather_than_drop_lines_at_a_looser_rate)
     enter_scratch();
     assert_dies("scalebloom create --fixed -n 3 -e 1e-12 f; printf '%s\\n' 1 2 2 3 1 4 5 | "
                 "scalebloom dedup -f f",
-                "f: it is fixed and full, at 3 lines");
+                "f: it is fixed and full, at 3 keys");
     ck_assert_str_eq(last.out, "1\n2\n3\n");
     assert_prints("seq 3 | scalebloom dedup -f f", "");
     assert_dies("seq 999 | scalebloom add --overfill f; scalebloom dedup -f f", "too full");
     assert_dies("scalebloom create --bits 9586 --hashes 7 shaped; scalebloom dedup -f shaped",
                 "stores no rate");
-    assert_dies("seq 2000 | scalebloom dedup -f shaped -e 1%", "full, at 1000 lines");
+    assert_dies("seq 2000 | scalebloom dedup -f shaped -e 1%", "full, at 999 keys");
     assert_dies("seq 9999 | scalebloom dedup -n 1 -e 1e-35 >/dev/null",
                 "cannot grow: a hash of 128 bits is too narrow");
     assert_dies("seq 9999 | scalebloom dedup -n 1 -e 1e-35 -f g >/dev/null",

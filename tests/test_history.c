@@ -170,14 +170,17 @@ TEST(every_command_takes_a_window_as_of_now)
     save_window("ahead", -1200, SCALEBLOOM_UNIX_TIME);
     assert_prints(
         "echo a >a; for f in fresh stale counted; do scalebloom check -c --no-verify $f a\n"
-        "scalebloom info $f | awk '/^keys/ { print $2 }'; scalebloom dedup -f $f a a; done | xargs",
+        "scalebloom info $f | awk '/^keys/ { print $2 }'; [ $f = counted ] || scalebloom dedup -f "
+        "$f a a; done | xargs",
         "1 1 0 0 a 1 1\n");
+    assert_dies("scalebloom dedup -f counted a", "name that with --time-key");
+    assert_prints("scalebloom check --no-verify ahead a 2>/dev/null", "a\n");
     assert_prints(
         "for run in 1 2; do echo b | scalebloom dedup -f ahead a - 2>&1 | cut -c-42; done",
         "scalebloom: ahead: the clock has gone back\nb\n");
     assert_prints(
         "scalebloom convert --window 2h ahead ahead; scalebloom dedup -f ahead --window 2h a", "");
-    assert_dies("scalebloom dedup -f fresh --window 1h", "is 1000, not the 3600 of --window");
+    assert_dies("scalebloom dedup -f fresh --window 1h", "is 1000, not the 3600 that was asked");
     assert_prints("scalebloom create --window 1.5h w a; scalebloom info w | grep ^window; "
                   "scalebloom check w a",
                   "window      90m\na\n");

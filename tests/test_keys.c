@@ -13,13 +13,26 @@ static const struct {
     {"a \"x y\"\\nb \"x z\"\\n", "-d ' ' -k 2", "a \"x y\"\n"},
     {"a\\n\"a\"\\n\"a\"\"\"\\na\"\\n", "--csv", "a\n\"a\"\"\"\n"},
     {"\"x,\\n\\ny\",1\\n\"x,\\n\\ny\",2\\nx,3", "--csv -k 1", "\"x,\n\ny\",1\nx,3\n"},
-    {"\\n,,\\nid,n\\n1,id\\n,\\nid,x\\n1,y,\\n", "--csv -k id", "id,n\n1,id\nid,x\n"},
-    {"\\xef\\xbb\\xbf\"id\",n\\r\\n1,a\\r\\n1,b", "--csv -k id", "\"id\",n\r\n1,a\r\n"},
+    {"\\n,,\\nid,n\\n1,id\\n,\\nid,x\\n1,y\\n", "--csv -k id", "id,n\n1,id\nid,x\n"},
+    {"\\xef\\xbb\\xbf\"id\",n\\r\\n1,a\\r\\n1,b", "--csv -k id", "\xef\xbb\xbf\"id\",n\r\n1,a\r\n"},
     {"sep=;\\nid;n\\n1;a\\n1;b\\n", "--csv -k id", "sep=;\nid;n\n1;a\n"},
     {"A \"title\\n\\nid,n\\n1,a\\n1,b\\n", "--csv --skip 1 -k id", "id,n\n1,a\n"},
     {"id,n\\n", "--csv -k n", "id,n\n"},
     {"", "--csv -k n", ""},
-    {"a\\nb\\na\\na\\n", "--header", "a\nb\na\n"},
+    {"a\\nb\\na\\na\\n", "--header", "a\nb\n"},
+    {"id\\n1\\nid\\n2\\n", "--csv -k id", "id\n1\n2\n"},
+    {"sep=;\\nid;n\\n1;\"a;b\"\\n1;c\\n", "-k id", "sep=;\nid;n\n1;\"a;b\"\n"},
+    {"\"sep=;\"\\nid;n\\n1;a\\n1;b\\n", "-k id", "\"sep=;\"\nid;n\n1;a\n"},
+    {"id,n\\n1,a,\\n1,b,\\n2,c,\\n", "--csv -k id", "id,n\n1,a,\n2,c,\n"},
+    {"student,A,B,C,D\\ns1,B,A,D,D\\n", "--csv -k student -c", "1\n"},
+    {"name,type,label\\ntype,text,Label\\n", "--csv -k name -c", "1\n"},
+    {"id,v\\nv,id\\n", "--csv -k id --as-is", "id,v\nv,id\n"},
+    {"1\\t\"Going home\\n2\\t\"Going home\\n3\\tx\\n", "-d '\\t' -k 2", "1\t\"Going home\n3\tx\n"},
+    {"1\\t\"Go,\" she said\\n1\\tx\\n", "-k 1", "1\t\"Go,\" she said\n"},
+    {"\\xef\\xbb\\xbfid,c\\n1,a\\xef\\xbb\\xbf\\n2,a\\n", "--csv -k c -c", "2\n"},
+    {"\"x\"\\t\"y\"\\n\"1\"\\t\"a\"\\t1\\n\"2\"\\t\"a\"\\t2\\n", "--skip 1 --csv -d '\\t' -k 2 -c",
+     "1\n"},
+    {"4000000000\\n-294967296\\n", "--key-type int32", "4000000000\n"},
     {"h\\na\\nb\\na\\na\\n", "--header --repeated", "h\na\na\n"},
     {"h\\na\\nb\\na\\n", "--header -c", "2\n"},
     {"a\\nb\\na\\n", "--repeated -c", "1\n"},
@@ -30,7 +43,7 @@ static const struct {
     {"id;price\\n1;2,50\\n1;3\\n", "--csv -k id", "id;price\n1;2,50\n"},
     {"id,n\\n1,\"a,b\"\\n2,\"a,b\"\\n", "-k n", "id,n\n1,\"a,b\"\n"},
     {"\"id\"\\t\"n\"\\n1\\ta\\n\"1\"\\tb\\n", "-k id", "\"id\"\t\"n\"\n1\ta\n"},
-    {"1;a\\n2;a\\n", "--csv -k 2", "1;a\n"},
+    {"1;a\\n2;a\\n", "--csv -d ';' -k 2", "1;a\n"},
 #if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC)
     {"Straße\\nSTRASSE\\nΣΑΣ\\nσας\\n", "-i", "Straße\nΣΑΣ\n"},
     {"{\"a\":1,\"b\":23}\\n{\"a\":12,\"b\":3}\\n{\"b\":23,\"a\":1}\\n",
@@ -70,18 +83,32 @@ static const struct {
     {"id,name\\n", "--csv -k ids", "no column is named 'ids'; the header has 'id', 'name'"},
     {"id,id\\n", "--csv -k id", "columns 1 and 2 are both named 'id'"},
     {"a\\n\"b\\nc\\n", "--csv", "in: line 2 opens a quote that is never closed"},
-    {"a,b\\n1,\"x\\n2,\"y\"\\n", "--csv -k 1", "line 2: field 2 goes on after its closing quote"},
+    {"a,b\\n1,\"x\\n2,\"y\"\\n", "--csv -k 1", "line 2: a field goes on after its closing quote"},
     {"1;2,50\\n", "--csv -k 1", "pass -d ';'"},
     {"\"1\";\"2\"\\n", "--csv -k 1", "pass -d ';'"},
     {"a\\tb\\n", "--csv -k 1", "pass -d '\\t'"},
-    {"a\\tb\\n1\\t2\\t\"x\\ny\"\\n", "-k a", "pass --csv, and -d for"},
+    {"a\\tb\\n1\\t2\\t\"x\\ny\"\\n", "-k a", "pass --csv -d '\\t'"},
+    {"2026-03-01 10:00:00,123 INFO up\\n2026-03-01 10:00:01,123 INFO up\\n", "-k 2",
+     "-w for words, or -d"},
+    {"New York\\nOslo\\n", "-k 1", "line 1 has no tab"},
+    {"Oslo\\nNew York\\n", "-k 1", "line 2 has no tab"},
+    {"1;a\\n2;a\\n", "--csv -k 2", "pass -d ';'"},
+    {"1,a\\n2,5;b\\n", "--csv -k 1", "line 2: its fields seem to be separated by ';'"},
+    {"sep=;\\nid;n\\n", "-d , -k 1", "another delimiter than the options"},
+    {"id,name,email,note\\n1,Lee, Jr,a@x,\\n2,Kim, Jr,b@x,\\n3,Bo,c@x,\\n", "-k email",
+     "line 4: some rows end with more"},
+    {"x y\\n1 a 7\\n2 a 8\\n", "-w -k y", "line 2 has 3 fields, but the header has 2"},
+    {"\"x\"\\t\"y\"\\n\"1\"\\t\"a\"\\t1\\n", "-k x",
+     "has no name for the first column, and choose columns by number"},
+    {"\"id\"\\t\"v\"\\n\"1\"\\t\"a\"\\n", "--header -k 1", "line 2 has a quoted field"},
+    {"a\\rb\\n", "", "carriage returns inside it"},
     {"a,b\\n", "-k 1", "pass --csv"},
-    {"\"a,b\",c\\n", "-d , -k 2", "field 1 is quoted; pass --csv"},
-    {"a\\tb\\tc\\n1\\t\"x\\ny\"\\t3\\n", "-k a", "line 2: field 2 opens a quote"},
+    {"\"a,b\",c\\n", "-d , -k 2", "quoted field; pass --csv"},
+    {"a\\tb\\tc\\n1\\t\"x\\ny\"\\t3\\n", "-k a", "line 2 has a quoted field"},
     {"Report\\nid,n\\n", "--csv -k id", "pass --skip 1 if line 1 is a title"},
     {"Report\\nid,n\\n", "--csv --header -k 1", "2 fields, but the header has 1; pass --skip 1"},
     {"id, ID\\n", "--csv -k Id", "columns 1 and 2 are both named 'Id'"},
-    {"1\\n2147483648\\n", "--key-type int32", "line 2: '2147483648' is not an int32"},
+    {"1\\n4294967296\\n", "--key-type int32", "line 2: '4294967296' is not an int32"},
     {"18446744073709551616\\n", "--key-type int64", "is not an int64"},
     {"1.0\\n", "--key-type int64", "is not an int64"},
     {"", "-w", "-w needs -k"},
@@ -102,6 +129,7 @@ static const struct {
     {"{\"a\":1} \"x\\n", "--json-key a", "bad JSON"},
     {"{\"b\":{\"a\":1}}\\n", "--json-key a", "line 1 has no member 'a'"},
     {"[{\"a\":1}]\\n", "--json-key a", "jq -c '.[]'"},
+    {"{\"a\":{\"k\":1},\"a\":{\"z\":2}}\\n", "--json-key a.k", "has no member 'a.k'"},
     {"{\"a\":[1]}\\n", "--json-key a", "an object or an array"},
     {"{\"a\":\"\\\\ud800x\"}\\n", "--json-key a", "half of a surrogate pair"},
 #endif
@@ -156,7 +184,7 @@ TEST(a_quoted_field_may_span_many_reads_up_to_the_limit)
 }
 
 #if defined(WITH_SIMDJSON) && defined(WITH_UTF8PROC)
-TEST(a_filter_remembers_its_folding_and_a_program_is_told)
+TEST(a_filter_remembers_its_folding_and_opens_by_its_hashs_name)
 {
     enter_scratch();
     assert_prints(
@@ -165,12 +193,10 @@ TEST(a_filter_remembers_its_folding_and_a_program_is_told)
         "abcdef \n0a\n");
     assert_prints("echo A | scalebloom dedup -i -f d; printf 'a\\n a\\n' | scalebloom dedup -f d",
                   "A\n a\n");
-    assert_dies("scalebloom check --trim d", "d: it was made without --trim");
-    assert_dies("scalebloom create plain; scalebloom add -i plain", "made without -i");
+    assert_dies("scalebloom check --trim d", "d: it was not made to trim keys");
+    assert_dies("scalebloom create plain; scalebloom add -i plain", "not made to ignore case");
     assert_dies("scalebloom union -o u plain f", "hashes differ");
     scalebloom *filter = NULL;
-    ck_assert_int_eq(scalebloom_load(&filter, "f", 0, NULL, &error), SCALEBLOOM_EMISMATCH);
-    assert_contains(error.message, "ignore-case trim");
     const scalebloom_hasher folded = {.size = sizeof folded, .name = "xxh3-128 ignore-case trim"};
     assert_ok(scalebloom_load(&filter, "f", 0, OPTIONS(.hasher = &folded), &error));
     ck_assert(scalebloom_has(filter, "abcdef", 6));
@@ -188,6 +214,12 @@ TEST_LOOP(it_selects_what_pythons_csv_and_json_modules_do, 4)
                   "do $run $options input 2>/dev/null | cmp - expected.$n; done; ((++n)); "
                   "done <ways; [ $n -ge 3 ]",
                   "");
+}
+
+TEST(no_key_depends_on_the_order_of_the_rows_the_threads_or_the_chunks)
+{
+    enter_scratch();
+    assert_prints("python3 $SOURCE_DIR/tests/oracle.py shuffles 1", "");
 }
 
 TEST(it_refuses_a_file_or_keeps_every_row_that_python_keeps)

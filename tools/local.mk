@@ -21,6 +21,7 @@ tools_libcommand_la_SOURCES = \
 	tools/commands/pending.c tools/commands/pending.h \
 	tools/common/arguments.c tools/common/arguments.h \
 	tools/common/buffer.c tools/common/buffer.h \
+		tools/common/cores.c tools/common/cores.h \
 	tools/common/ending.c tools/common/ending.h \
 	tools/common/numbers.c tools/common/numbers.h \
 	tools/common/paths.c tools/common/paths.h \
@@ -28,10 +29,9 @@ tools_libcommand_la_SOURCES = \
 	tools/input/batch.c tools/input/batch.h \
 	tools/input/columns.c tools/input/columns.h \
 	tools/input/cutter.c tools/input/cutter.h \
-	tools/input/endings.c tools/input/endings.h \
+		tools/input/doubts.c tools/input/doubts.h \
 	tools/input/fault.c tools/input/fault.h \
 	tools/input/feed.c tools/input/feed.h \
-	tools/input/folding.c tools/input/folding.h \
 	tools/input/json.h \
 	tools/input/keys.c tools/input/keys.h \
 	tools/input/layout.c tools/input/layout.h \
@@ -40,6 +40,7 @@ tools_libcommand_la_SOURCES = \
 	tools/input/row.c tools/input/row.h \
 	tools/input/sniff.c tools/input/sniff.h \
 	tools/input/source.c tools/input/source.h \
+		tools/input/times.c tools/input/times.h \
 	tools/input/tuning.h \
 	tools/input/unpack.c tools/input/unpack.h \
 	tools/main.c \

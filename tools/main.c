@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 /* The options of every command that reads keys, reads a filter, or writes one. */
-#define CHOOSING_KEYS                                                                       \
-    (OPTION(KEY) | OPTION(DELIMITER) | OPTION(CSV) | OPTION(HEADER) | OPTION(SKIP) |        \
-     OPTION(JSON_KEY) | OPTION(IGNORE_CASE) | OPTION(TRIM) | OPTION(ZERO) | OPTION(WORDS) | \
-     OPTION(KEY_TYPE) | OPTION(KEYLESS) | OPTION(LENIENT) | OPTION(THREADS))
+#define CHOOSING_KEYS                                                                        \
+    (OPTION(KEY) | OPTION(DELIMITER) | OPTION(CSV) | OPTION(HEADER) | OPTION(SKIP) |         \
+     OPTION(JSON_KEY) | OPTION(IGNORE_CASE) | OPTION(TRIM) | OPTION(ZERO) | OPTION(WORDS) |  \
+     OPTION(KEY_TYPE) | OPTION(KEYLESS) | OPTION(LENIENT) | OPTION(THREADS) | OPTION(NULL) | \
+     OPTION(AS_IS))
+#define TIMING (OPTION(TIME_KEY) | OPTION(TIME_FORMAT))
 #define READING (OPTION(FORMAT) | OPTION(MAX_BYTES))
 #define WRITING (READING | OPTION(NO_WAIT))
 
@@ -30,7 +32,7 @@ static const struct command commands[] = {
         .example = "tail -f access.log | scalebloom dedup -f seen.sbf --window 24h",
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(SEED) | OPTION(FILTER) |
                    OPTION(CHECKPOINT) | OPTION(WINDOW) | OPTION(SCHEME) | OPTION(REPEATED) |
-                   OPTION(COUNT) | OPTION(STATS) | WRITING | CHOOSING_KEYS,
+                   OPTION(COUNT) | OPTION(STATS) | TIMING | WRITING | CHOOSING_KEYS,
         .most_operands = INT_MAX,
         .run = run_dedup,
     },
@@ -45,7 +47,8 @@ static const struct command commands[] = {
         .options = OPTION(KEYS) | OPTION(RATE) | OPTION(FIXED) | OPTION(BITS) | OPTION(HASHES) |
                    OPTION(GROWTH) | OPTION(TIGHTENING) | OPTION(SEED) | OPTION(SHARDS) |
                    OPTION(SCHEME) | OPTION(WINDOW) | OPTION(REMOVABLE) | OPTION(OVERFILL) |
-                   OPTION(SEALED) | OPTION(DISTINCT) | OPTION(FORCE) | WRITING | CHOOSING_KEYS,
+                   OPTION(SEALED) | OPTION(DISTINCT) | OPTION(FORCE) | TIMING | WRITING |
+                   CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_create,
@@ -56,7 +59,7 @@ static const struct command commands[] = {
         .usage = "[OPTION...] FILTER [FILE...]",
         .details = "Add each line that is not empty to a filter.",
         .example = "scalebloom add blocked.sbf more.txt",
-        .options = OPTION(OVERFILL) | OPTION(DISTINCT) | WRITING | CHOOSING_KEYS,
+        .options = OPTION(OVERFILL) | OPTION(DISTINCT) | TIMING | WRITING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_add,
@@ -83,7 +86,7 @@ static const struct command commands[] = {
             "a line was selected, 1 if none was, and 2 on an error.",
         .example = "scalebloom check -v blocked.sbf urls.txt",
         .options = OPTION(INVERT) | OPTION(COUNT) | OPTION(QUIET) | OPTION(WITH_NAME) |
-                   OPTION(NO_NAME) | OPTION(NO_VERIFY) | READING | CHOOSING_KEYS,
+                   OPTION(NO_NAME) | OPTION(NO_VERIFY) | TIMING | READING | CHOOSING_KEYS,
         .least_operands = 1,
         .most_operands = INT_MAX,
         .run = run_check,

@@ -40,14 +40,15 @@ int run_check(const struct arguments *arguments)
     refuse_shared_input(path, paths);
     scalebloom *filter = store_load(path, arguments);
     store_set_time(filter, path);
-    feed_start(filter, path);
+    feed_start(filter, 0, path);
+    const bool has_window = store_info(filter).window;
 
     uint64_t selected = 0; /* in this file */
     for (struct batch *batch = NULL; !(quiet && any) && (batch = feed_next());) {
-        if (store_info(filter).window) {
-            store_set_time(filter, path);
-            batch->hits =
-                scalebloom_has_digests(filter, batch->digests, batch->count, batch->answers);
+        for (size_t first = 0, end = 0; has_window && first < batch->count; first = end) {
+            end = store_follow(filter, path, batch, first);
+            batch->hits += scalebloom_has_digests(filter, batch->digests + first, end - first,
+                                                  batch->answers + first);
         }
         selected += wanted ? batch->hits : batch->count - batch->hits + batch->keyless_count;
         any |= selected > 0;

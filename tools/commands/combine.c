@@ -12,20 +12,6 @@
 
 #include <stdlib.h>
 
-/* The format of the filter in a file, or 0. */
-static int format_in(const char *path, const struct arguments *arguments)
-{
-    scalebloom_options options = store_options(arguments);
-    options.flags |= SCALEBLOOM_NO_VERIFY;
-    scalebloom *filter = NULL;
-    int status = scalebloom_map(&filter, path, &options, NULL);
-    for (int format = SCALEBLOOM_FORMAT_NATIVE; status && scalebloom_format_name(format); format++)
-        status = scalebloom_load(&filter, path, format, &options, NULL);
-    int format = status ? 0 : (int)store_info(filter).format;
-    scalebloom_free(filter);
-    return format;
-}
-
 static void take_output(const char *path, char *const *inputs, const struct arguments *arguments)
 {
     if (!path)
@@ -42,10 +28,10 @@ static int save_output(scalebloom *result, const char *path, char *const *inputs
     ending_check();
     int format = arguments->to;
     if (!format && !is_stream(path) && has_contents(path))
-        format = format_in(path, arguments);
+        format = scalebloom_file_format(path, NULL);
     if (!is_stream(path))
         privacy_prepare_output(path, inputs);
-    store_save(result, path, format ? format : (int)store_info(result).format);
+    store_save(result, path, format > 0 ? format : (int)store_info(result).format);
     scalebloom_free(result);
     return EXIT_SUCCESS;
 }
@@ -149,7 +135,7 @@ int run_seal(const struct arguments *arguments)
 static void change_window(scalebloom *filter, const char *path, uint64_t seconds)
 {
     scalebloom_error error;
-    if (!(store_info(filter).flags & SCALEBLOOM_UNIX_TIME))
+    if (!store_info(filter).window)
         die("%s: it has no window in seconds, and cannot be given one", path);
     store_set_time(filter, path);
     if (scalebloom_set_window(filter, seconds, store_info(filter).time, &error))

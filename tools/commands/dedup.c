@@ -57,6 +57,8 @@ static scalebloom *make_filter(const struct arguments *given)
         die("-f names a filter file; pass -k %s to choose fields, or -f ./%s for a file of that "
             "name",
             path, path);
+    if (given->time_key && !GIVEN(given, WINDOW))
+        die("--time-key needs --window");
     if (making_lacks_size(given))
         die("a %s filter needs -n, the number of keys that it is to hold",
             scalebloom_scheme_name((int)making_scheme(given)));
@@ -68,43 +70,22 @@ static scalebloom *make_filter(const struct arguments *given)
     return making_filter(&arguments, first_keys(given), default_rate);
 }
 
-static void refuse_other_number(const char *path, const char *what, uint64_t stored, uint64_t given,
-                                const char *option)
-{
-    if (given != stored)
-        die("%s: its %s is %" PRIu64 ", not the %" PRIu64 " of %s", path, what, stored, given,
-            option);
-}
-
 static void check_settings(const scalebloom *filter, const struct arguments *arguments)
 {
     const char *path = arguments->filter;
-    const scalebloom_options *given = &arguments->settings;
-    scalebloom_info info = store_info(filter);
-    if (GIVEN(arguments, KEYS))
-        refuse_other_number(path, "n", info.n, arguments->keys, "-n");
-    if (GIVEN(arguments, SEED))
-        refuse_other_number(path, "seed", scalebloom_seed(filter), given->seed, "--seed");
-    if (GIVEN(arguments, WINDOW) && !(info.window && (info.flags & SCALEBLOOM_UNIX_TIME)))
-        die("%s: it has no window in seconds, and cannot be given one", path);
-    if (GIVEN(arguments, WINDOW))
-        refuse_other_number(path, "window in seconds", info.window, given->window,
-                            "--window; 'scalebloom convert --window' changes it");
-    if (GIVEN(arguments, SCHEME) && given->scheme != info.scheme)
-        die("%s: its scheme is %s, not the %s of --scheme", path,
-            scalebloom_scheme_name((int)info.scheme), scalebloom_scheme_name((int)given->scheme));
-}
-
-static void check_rate(const scalebloom *filter, const struct arguments *arguments)
-{
-    const char *path = arguments->filter;
     double epsilon = scalebloom_epsilon(filter), rate = rate_of(arguments);
-    /* As close as the figure in these messages is. */
-    if (GIVEN(arguments, RATE) && epsilon > 0 && fabs(rate - epsilon) > epsilon * 1e-14)
-        die("%s: its rate is %.15g, not the %.15g of -e", path, epsilon, rate);
+    scalebloom_error error;
+    if (scalebloom_match(filter, arguments->keys, epsilon > 0 ? arguments->rate : 0,
+                         &arguments->settings, &error))
+        die("%s: %s%s", path, error.message,
+            strstr(error.message, "its window") ? "; 'scalebloom convert --window' changes it"
+                                                : "");
+    /* The library takes a seed of 0 for none, and lets a union's rate pass for a tighter one. */
+    if (GIVEN(arguments, SEED) && arguments->settings.seed != scalebloom_seed(filter))
+        die("%s: its seed is not the 0 that was asked for", path);
     if (!GIVEN(arguments, RATE) && epsilon == 0)
         die("%s: it stores no rate; name with -e the share of new lines that may be dropped", path);
-    if (!GIVEN(arguments, RATE) && epsilon > rate)
+    if (epsilon > rate * (1 + 1e-14))
         die("%s: it would drop up to %.15g of new lines; give -e %.15g to accept that", path,
             epsilon, epsilon);
     double measured = scalebloom_rate(filter);
@@ -127,15 +108,14 @@ static uint64_t select_records(const struct arguments *arguments, const struct b
     return count;
 }
 
-/* With no file and no window, it does no harm to add a record that is then not delivered, or one
- * that is held already. So one pass both finds the new records and adds them. */
+/* With no file it does no harm to add a record that is then not delivered. So one pass both finds
+ * the new records and adds them. */
 static uint64_t take_at_once(scalebloom *filter, const struct arguments *arguments,
                              struct batch *batch)
 {
-    size_t done = 0;
-    int status =
-        scalebloom_add_digests(filter, batch->digests, batch->count, batch->answers, &done);
-    uint64_t count = select_records(arguments, batch, 0, done);
+    int status = 0;
+    uint64_t count =
+        select_records(arguments, batch, 0, store_add(filter, "--window", batch, 0, &status));
     if (status)
         store_refuse_add(filter, batch->name, status);
     return count;
@@ -170,22 +150,26 @@ static void print_stats(const scalebloom *filter, const struct arguments *argume
                    size_text((double)scalebloom_bits(filter) / 8).text, scalebloom_rate(filter));
 }
 
-int run_dedup(const struct arguments *arguments)
+int run_dedup(const struct arguments *given)
 {
+    /* The last tasks, which run after this returns, still read them. */
+    static struct arguments own;
+    const struct arguments *arguments = &own;
+    own = *given;
+    own.settings.flags |= SCALEBLOOM_NO_RENEWAL;
     const char *path = arguments->filter;
     if (!path && (GIVEN(arguments, CHECKPOINT) || GIVEN(arguments, FORMAT)))
         die("--%s needs -f FILTER", GIVEN(arguments, FORMAT) ? "format" : "checkpoint");
-    feed_prepare(arguments, arguments->operands, GIVEN(arguments, COUNT) ? 0 : FEED_PRINTS);
+    feed_prepare(arguments, arguments->operands,
+                 GIVEN(arguments, COUNT) ? 0 : FEED_PRINTS | FEED_KEEPS_MARK);
     if (path && !has_contents(path) && feed_reads(path))
         die("%s: it is both the filter and the lines", path);
     static scalebloom *filter;
     filter = path ? claim_filter(path, arguments, make_filter) : make_filter(arguments);
-    if (path) {
+    feed_start(filter, 0, path ? path : "the filter");
+    if (path)
         check_settings(filter, arguments);
-        check_rate(filter, arguments);
-    }
-    feed_start(filter, path);
-    bool has_history = path || GIVEN(arguments, WINDOW) || !store_info(filter).growing;
+    const bool has_history = path != NULL;
     if (has_history)
         history_start(filter, arguments, rate_of(arguments));
 

@@ -12,41 +12,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A fixed filter that stores no rate is too full at this many times its capacity. */
-static const double most_of_capacity = 1.25;
-
-static void refuse_overfull(const scalebloom *filter, const struct arguments *arguments)
+static void add_input(scalebloom *filter, const char *path)
 {
-    uint64_t size = scalebloom_capacity(filter) * store_info(filter).shards;
-    double epsilon = scalebloom_epsilon(filter), count = (double)scalebloom_count(filter);
-    if (store_info(filter).growing || GIVEN(arguments, OVERFILL) ||
-        count <= (epsilon > 0 ? 1 : most_of_capacity) * (double)size)
-        return;
-    double rate = scalebloom_rate(filter);
-    if (rate > epsilon)
-        die("%s: it is fixed, and these keys would take it past its %" PRIu64
-            " to a rate of %.3g or more; make a larger one, or pass --overfill",
-            arguments->operands[0], size, rate);
-}
-
-static void add_input(scalebloom *filter, const struct arguments *arguments)
-{
-    const char *path = arguments->operands[0];
-    /* Measuring reads all the bits, so it is done each time that the keys have doubled. */
-    uint64_t given = 0, next_check = scalebloom_capacity(filter);
-    for (const struct batch *batch = NULL; (batch = feed_next());) {
-        store_set_time(filter, path);
-        int status = scalebloom_add_digests(filter, batch->digests, batch->count, NULL, NULL);
-        if (status)
-            store_refuse_add(filter, path, status);
-        given += batch->count;
-        if (given > next_check) {
-            refuse_overfull(filter, arguments);
-            next_check = 2 * given;
-        }
-    }
-    if (given)
-        refuse_overfull(filter, arguments);
+    int status = 0;
+    for (struct batch *batch = NULL; !status && (batch = feed_next());)
+        store_add(filter, path, batch, 0, &status);
+    if (status)
+        store_refuse_add(filter, path, status);
 }
 
 /* Keeps the digests until their number is known, which a table counts without the repeats. It takes
@@ -56,7 +28,6 @@ static scalebloom *make_to_fit(const struct arguments *arguments)
     const char *path = arguments->operands[0];
     scalebloom_options options = store_options(arguments);
     options.scheme = SCALEBLOOM_SCHEME_TABLE;
-    options.hasher = NULL;
     scalebloom *distinct = NULL;
     scalebloom_error error;
     if (scalebloom_create(&distinct, 1, 1e-9, &options, &error))
@@ -94,6 +65,8 @@ static void check_create_options(const struct arguments *arguments)
                         OPTION(SHARDS) | OPTION(SCHEME));
     if (GIVEN(arguments, BITS) != GIVEN(arguments, HASHES))
         die("--bits and --hashes go together");
+    if (arguments->time_key && !GIVEN(arguments, WINDOW))
+        die("--time-key needs --window");
     if (making_lacks_size(arguments) && GIVEN(arguments, SHARDS))
         die("fixed shards must all have one size; give it with -n");
 }
@@ -112,15 +85,16 @@ int run_create(const struct arguments *arguments)
         die("%s: it exists; name a new FILTER first, add to a filter with 'scalebloom add', or "
             "replace it with --force",
             path);
+    /* One that cannot be made is refused before any keys are read. */
     scalebloom *filter =
         making_filter(arguments, making_lacks_size(arguments) ? 1 : DEFAULT_KEYS, DEFAULT_RATE);
-    feed_start(filter, path);
     if (making_lacks_size(arguments)) {
-        scalebloom *fitted = make_to_fit(arguments);
         scalebloom_free(filter);
-        filter = fitted;
+        feed_start(NULL, making_scheme(arguments), path);
+        filter = make_to_fit(arguments);
     } else if (has_input) {
-        add_input(filter, arguments);
+        feed_start(filter, 0, path);
+        add_input(filter, path);
     }
     if (GIVEN(arguments, SEALED))
         filter =
@@ -143,13 +117,13 @@ static scalebloom *start_changing(const struct arguments *arguments)
     if (feed_reads(path))
         die("%s: it is a filter, not lines; name it first, then the keys", path);
     scalebloom *filter = claim_filter(path, arguments, refuse_missing);
-    feed_start(filter, path);
+    feed_start(filter, 0, path);
     return filter;
 }
 
 int run_add(const struct arguments *arguments)
 {
-    add_input(start_changing(arguments), arguments);
+    add_input(start_changing(arguments), arguments->operands[0]);
     claim_sync();
     return EXIT_SUCCESS;
 }
@@ -166,7 +140,7 @@ int run_remove(const struct arguments *arguments)
         int status =
             scalebloom_remove_digests(filter, batch->digests, batch->count, batch->answers, NULL);
         if (status)
-            die("%s: %s", path, scalebloom_strerror(status));
+            store_refuse_add(filter, path, status);
         for (size_t i = 0; i < batch->count; i++)
             absent += !batch->answers[i];
     }

@@ -9,7 +9,6 @@
 #include "store/store.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 
 /* In seconds: between syncs, before a wait is reported, and a reader's time after a stop signal. */
@@ -23,11 +22,19 @@ static const char *name;
 static double accepted_rate, next_sync;
 static bool waits_for_reader, is_unsynced;
 static struct pending pending;
+/* Under --time-key the file's time must wait for what is delivered, so a copy runs ahead of it. */
+static scalebloom *ahead;
+static uint64_t latest;
 
 static int add_delivered(void)
 {
     size_t count = pending_count_within(&pending, waits_for_reader ? delivery_taken() : 0);
-    int status = scalebloom_add_digests(filter, pending.digests, count, NULL, NULL);
+    int status = 0;
+    for (size_t first = 0, piece = count; !status && first < count; first += piece) {
+        if (ahead)
+            piece = scalebloom_follow_events(filter, pending.links + first, count - first);
+        status = scalebloom_add_digests(filter, pending.digests + first, piece, NULL, NULL);
+    }
     pending_drop(&pending, status ? pending.count : count);
     is_unsynced |= count > 0;
     return status;
@@ -35,7 +42,7 @@ static int add_delivered(void)
 
 static void sync_file(void)
 {
-    if (!options->filter || !is_unsynced)
+    if (!is_unsynced)
         return;
     is_unsynced = false;
     double start = seconds_now();
@@ -92,11 +99,13 @@ void history_start(scalebloom *given, const struct arguments *arguments, double 
 {
     filter = given;
     options = arguments;
-    name = arguments->filter ? arguments->filter : "--window";
+    name = arguments->filter;
     accepted_rate = rate;
     next_sync = seconds_now() + (GIVEN(options, CHECKPOINT) ? options->checkpoint : usual_interval);
-    if (!arguments->filter)
-        return;
+    scalebloom_error error;
+    if (arguments->time_key && scalebloom_copy(&ahead, filter, &error))
+        die("%s: %s", name, error.message);
+    latest = store_info(filter).time;
     /* With these options the new records are not printed, so there is nothing to wait for. */
     waits_for_reader = !GIVEN(arguments, COUNT) && !GIVEN(arguments, REPEATED);
     output_start_own_line(GIVEN(arguments, ZERO) ? '\0' : '\n');
@@ -106,48 +115,44 @@ void history_start(scalebloom *given, const struct arguments *arguments, double 
     output_while_waiting(history_advance);
 }
 
-/* How many more records the filter can surely take, within its rate and its limit. A record that
- * was printed but could not be added would be printed again by every run. */
-static uint64_t room(void)
+/* Sets the answers: under --time-key to whether each record is new, and otherwise to whether the
+ * file lacks it. Gives the end of the records that have one. */
+static size_t look_up(struct batch *batch, size_t first)
 {
-    scalebloom_info info = store_info(filter);
-    if (info.growing && !GIVEN(options, MAX_BYTES))
-        return UINT64_MAX;
-    uint64_t capacity = scalebloom_capacity(filter), count = scalebloom_count(filter);
-    /* One that was given a shape has no size to go by, so it is filled in small steps. */
-    if (!info.growing && scalebloom_epsilon(filter) == 0)
-        return scalebloom_expected_rate(filter) < accepted_rate ? 1 + capacity / 1024 : 0;
-    if (!info.growing)
-        capacity *= info.shards;
-    /* A table's parts fill unevenly, so the first must grow before the whole is full. */
-    if (info.scheme == SCALEBLOOM_SCHEME_TABLE)
-        capacity -= capacity / 8;
-    uint64_t spare = capacity > count ? capacity - count : 0;
-    if (info.growing && scalebloom_check_growth(filter, NULL) == 0)
-        spare += 1 + capacity / 256;
-    return spare;
+    int status = 0;
+    size_t end = ahead ? store_add(ahead, name, batch, first, &status) : batch->count;
+    if (status && end == first)
+        store_refuse_add(ahead, name, status);
+    if (!ahead)
+        scalebloom_has_digests(filter, batch->digests + first, end - first, batch->answers + first);
+    for (size_t i = first; !ahead && i < end; i++)
+        batch->answers[i] = !batch->answers[i];
+    return end;
 }
 
 static size_t mark_new(struct batch *batch, size_t first)
 {
-    uint64_t most = room(), end = waits_for_reader ? output_accepted() : 0;
-    scalebloom_has_digests(filter, batch->digests + first, batch->count - first,
-                           batch->answers + first);
+    /* A record that was printed but could not be added would be printed again by every run. */
+    uint64_t most = ahead ? UINT64_MAX : scalebloom_room(filter, accepted_rate);
+    uint64_t end = waits_for_reader ? output_accepted() : 0;
+    size_t last = look_up(batch, first);
     size_t keyless = waits_for_reader ? batch_keyless_from(batch, first) : batch->keyless_count;
-    for (size_t i = first; i < batch->count; i++) {
+    for (size_t i = first; i < last; i++) {
         for (; keyless < batch->keyless_count && batch->keyless[keyless].before == i; keyless++)
             end += batch->keyless[keyless].record.size;
-        if (batch->answers[i]) {
-            batch->answers[i] = false;
+        latest = ahead && batch->times[i] > latest ? batch->times[i] : latest;
+        if (!batch->answers[i])
             continue;
-        }
         if (pending.count >= most)
             return i;
         uint64_t size = waits_for_reader ? batch->records[i].size : 0;
-        batch->answers[i] = pending_push(&pending, batch->digests[i], end + size);
+        if (ahead)
+            pending_push_timed(&pending, batch->digests[i], end + size, latest);
+        else
+            batch->answers[i] = pending_push(&pending, batch->digests[i], end + size);
         end += batch->answers[i] * size;
     }
-    return batch->count;
+    return last;
 }
 
 static void deliver_all(void)
@@ -166,15 +171,15 @@ size_t history_mark_new(struct batch *batch, size_t first)
         return end;
     deliver_all();
     end = mark_new(batch, first);
-    if (end == first && store_info(filter).growing)
-        store_refuse_add(filter, name, SCALEBLOOM_ELIMIT);
     if (end == first)
-        die("%s: it is fixed and full, at %" PRIu64 " lines", name, scalebloom_count(filter));
+        store_refuse_add(filter, name, SCALEBLOOM_ELIMIT);
     return end;
 }
 
 void history_finish(void)
 {
     deliver_all();
+    if (ahead && latest > store_info(filter).time)
+        is_unsynced = scalebloom_set_time(filter, latest) == 0;
     sync_file();
 }

@@ -1,4 +1,4 @@
-/* What `dedup` remembers with -f or --window. A record goes into the filter only once it has been
+/* What `dedup` remembers with -f. A record goes into the filter only once it has been
  * delivered, so however a run ends, the next may repeat a record but never drops one that nobody
  * got. Whatever ends the program, what was delivered is saved first. */
 #ifndef HISTORY_H
@@ -7,7 +7,7 @@
 #include "common/arguments.h"
 #include "input/batch.h"
 
-/* The filter is of claim_filter if -f was given. `rate` is the share of new records that may be
+/* The filter is of claim_filter. `rate` is the share of new records that may be
  * dropped. */
 void history_start(scalebloom *given, const struct arguments *arguments, double rate);
 

@@ -31,13 +31,6 @@ static void print_stages(const scalebloom *filter)
     }
 }
 
-static const char *kind_of(const scalebloom_info *info)
-{
-    scalebloom_scheme_info scheme = {.size = sizeof scheme};
-    scalebloom_get_scheme_info((int)info->scheme, &scheme);
-    return info->growing || info->scheme == SCALEBLOOM_SCHEME_SEALED ? scheme.kind : "fixed";
-}
-
 static void print_window(const scalebloom_info *info)
 {
     if (info->flags & SCALEBLOOM_UNIX_TIME)
@@ -53,13 +46,14 @@ static void print_text(const scalebloom *filter)
     printf("format      %s\n", scalebloom_format_name((int)info.format));
     if (info.journal_bytes)
         printf("journal     %s\n", size_text((double)info.journal_bytes).text);
-    printf("kind        %s%s\n", kind_of(&info),
-           info.flags & SCALEBLOOM_REMOVABLE ? ", removable" : "");
+    printf("kind        %s%s\n", info.kind, info.flags & SCALEBLOOM_REMOVABLE ? ", removable" : "");
     printf("scheme      %s\n", scalebloom_scheme_name((int)info.scheme));
     if (info.window)
         print_window(&info);
     printf("hash        %s, %" PRIu32 " bits, seed %" PRIu64 "\n", info.hash_name, info.hash_bits,
            scalebloom_seed(filter));
+    if (info.key_type)
+        printf("key type    %s\n", key_type_name((int)info.key_type));
     printf("n           %" PRIu64 "\n", info.n);
     if (scalebloom_epsilon(filter) > 0)
         printf("epsilon     %.15g\n", scalebloom_epsilon(filter));
@@ -115,8 +109,8 @@ static void print_json(const scalebloom *filter)
     scalebloom_info info = store_info(filter);
     /* The seed is a string, since most readers of JSON would round 64 bits. */
     json_t *root = json_pack(
-        "{ss ss ss sb ss sI so sI so so so sI sI sI sI sf sf sb so so sb sI so}", "format",
-        scalebloom_format_name((int)info.format), "kind", kind_of(&info), "scheme",
+        "{ss ss ss sb ss sI so sI so so so sI sI sI sI sf sf sb so so sb sI ss? so}", "format",
+        scalebloom_format_name((int)info.format), "kind", info.kind, "scheme",
         scalebloom_scheme_name((int)info.scheme), "growing", (int)info.growing, "hash",
         info.hash_name, "hash_bits", whole(info.hash_bits), "seed",
         json_sprintf("%" PRIu64, scalebloom_seed(filter)), "n", whole(info.n), "epsilon",
@@ -128,7 +122,8 @@ static void print_json(const scalebloom *filter)
         info.window ? json_integer(whole(info.window)) : json_null(), "time",
         info.window ? json_integer(whole(info.time)) : json_null(), "unix_time",
         (info.flags & SCALEBLOOM_UNIX_TIME) != 0, "journal_bytes", whole(info.journal_bytes),
-        "stages", stages_as_json(filter));
+        "key_type", info.key_type ? key_type_name((int)info.key_type) : NULL, "stages",
+        stages_as_json(filter));
     char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     if (!text)
         die("out of memory");

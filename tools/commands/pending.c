@@ -10,6 +10,16 @@ static void make_room(struct pending *pending)
     pending->links = resize_array(pending->links, pending->capacity, sizeof *pending->links);
 }
 
+void pending_push_timed(struct pending *pending, scalebloom_digest digest, uint64_t end,
+                        uint64_t time)
+{
+    if (pending->count == pending->capacity)
+        make_room(pending);
+    pending->digests[pending->count] = digest;
+    pending->ends[pending->count] = end;
+    pending->links[pending->count++] = time;
+}
+
 bool pending_push(struct pending *pending, scalebloom_digest digest, uint64_t end)
 {
     /* Some schemes' digests have nothing in their lowest bits. */
@@ -21,12 +31,7 @@ bool pending_push(struct pending *pending, scalebloom_digest digest, uint64_t en
             return false;
         serial = pending->links[index];
     }
-    if (pending->count == pending->capacity)
-        make_room(pending);
-    size_t index = pending->count++;
-    pending->digests[index] = digest;
-    pending->ends[index] = end;
-    pending->links[index] = *newest;
+    pending_push_timed(pending, digest, end, *newest);
     *newest = pending->left + pending->count;
     return true;
 }

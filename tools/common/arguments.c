@@ -48,9 +48,14 @@ static const struct option_row {
     [OPT_MAX_BYTES] = {0, "max-bytes", "SIZE", "the most memory for a filter: 512M, 2G"},
     [OPT_KEY] = {'k', "key", "FIELDS", "the key is these fields: 2, 1,3-5, or column names"},
     [OPT_DELIMITER] = {'d', "delimiter", "CHAR", "what separates fields (a tab; a comma in CSV)"},
-    [OPT_THREADS] = {0, "threads", "N", "read on this many threads (one for each core)"},
+    [OPT_THREADS] = {0, "threads", "N", "read on this many threads (one a core, up to 8)"},
     [OPT_WORDS] = {'w', "words", NULL, "runs of blanks separate fields, as in awk"},
-    [OPT_KEY_TYPE] = {0, "key-type", "TYPE", "text, or int32 or int64 for decimal integers"},
+    [OPT_KEY_TYPE] = {0, "key-type", "TYPE", "text, int32 or int64; a filter remembers it"},
+    [OPT_TIME_KEY] = {0, "time-key", "FIELD", "the window follows the times in this field"},
+    [OPT_TIME_FORMAT] = {0, "time-format", "FORMAT",
+                         "their form, for strptime, unless RFC 3339 or Unix"},
+    [OPT_NULL] = {0, "null", "TEXT", "a field that is this text, such as NA, is null"},
+    [OPT_AS_IS] = {0, "as-is", NULL, "do not refuse rows that look wrongly split"},
     [OPT_KEYLESS] = {0, "keyless", "RULE", "for a row whose key is empty: keep, drop or fail"},
     [OPT_LENIENT] = {0, "lenient", NULL, "take a record that is bad for a row with no key"},
     [OPT_CSV] = {0, "csv", NULL, "the input is CSV, whose fields may be quoted"},
@@ -125,7 +130,7 @@ static int parse_name(const char *option, const char *text, const char *(*name_o
     die("%s: '%s' is not one of %s", option, text, known);
 }
 
-static const char *key_type_name(int id)
+const char *key_type_name(int id)
 {
     return (const char *[]){"text", "int32", "int64", NULL}[id - 1];
 }
@@ -143,6 +148,26 @@ static char parse_delimiter(const char *option, const char *text)
         die("%s: '%s' is not one byte that can separate fields, such as , or ; or \\t", option,
             text);
     return *text;
+}
+
+static void take_another(const char **list, size_t *count, const char *option, const char *text)
+{
+    if (*count == MAX_REPEATS)
+        die("%s is given more than the limit of %d times", option, MAX_REPEATS);
+    list[(*count)++] = text;
+}
+
+/* Integers are read with any spaces around them, and have no case. */
+static uint32_t flags_of(const struct arguments *arguments)
+{
+    bool is_text = arguments->settings.key_type <= SCALEBLOOM_KEYS_TEXT;
+    return (GIVEN(arguments, IGNORE_CASE) && is_text ? SCALEBLOOM_IGNORE_CASE : 0U) |
+           (GIVEN(arguments, TRIM) && is_text ? SCALEBLOOM_TRIM : 0U) |
+           (GIVEN(arguments, REMOVABLE) ? SCALEBLOOM_REMOVABLE : 0U) |
+           (GIVEN(arguments, WINDOW) && !arguments->time_key ? SCALEBLOOM_UNIX_TIME : 0U) |
+           (GIVEN(arguments, DISTINCT) ? SCALEBLOOM_DISTINCT_KEYS : 0U) |
+           (GIVEN(arguments, NO_VERIFY) ? SCALEBLOOM_NO_VERIFY : 0U) |
+           (GIVEN(arguments, OVERFILL) ? 0U : SCALEBLOOM_NO_OVERFILL);
 }
 
 static void take_value(struct arguments *arguments, int id, const char *text)
@@ -209,7 +234,7 @@ static void take_value(struct arguments *arguments, int id, const char *text)
         arguments->threads = (size_t)parse_count(option, text, 1, MAX_THREADS);
         break;
     case OPT_KEY_TYPE:
-        arguments->key_width = 4 * (size_t)(parse_name(option, text, key_type_name) - 1);
+        settings->key_type = (uint64_t)parse_name(option, text, key_type_name);
         break;
     case OPT_KEYLESS:
         arguments->keyless = (enum keyless_rule)(parse_name(option, text, keyless_rule_name) - 1);
@@ -221,9 +246,14 @@ static void take_value(struct arguments *arguments, int id, const char *text)
         arguments->key = text;
         break;
     case OPT_JSON_KEY:
-        if (arguments->json_key_count == MAX_JSON_KEYS)
-            die("%s is given more than the limit of %d times", option, MAX_JSON_KEYS);
-        arguments->json_keys[arguments->json_key_count++] = text;
+        take_another(arguments->json_keys, &arguments->json_key_count, option, text);
+        break;
+    case OPT_NULL:
+        take_another(arguments->nulls, &arguments->null_count, option, text);
+        break;
+    case OPT_TIME_KEY:
+    case OPT_TIME_FORMAT:
+        *(id == OPT_TIME_KEY ? &arguments->time_key : &arguments->time_format) = text;
         break;
     default:
         *(id == OPT_FILTER ? &arguments->filter : &arguments->output) = text;
@@ -285,6 +315,7 @@ struct arguments parse_arguments(const struct command *command, int argc, char *
     if (GIVEN(&arguments, HELP) || GIVEN(&arguments, VERSION))
         return arguments;
 
+    arguments.settings.flags = flags_of(&arguments);
     arguments.operands = argv + optind;
     if (argc - optind < command->least_operands || argc - optind > command->most_operands)
         die("usage: scalebloom %s %s", command->name, command->usage);

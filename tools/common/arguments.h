@@ -47,7 +47,11 @@ enum option_id {
     OPT_HEADER,
     OPT_SKIP,
     OPT_JSON_KEY,
+    OPT_TIME_KEY,
+    OPT_TIME_FORMAT,
     OPT_KEY_TYPE,
+    OPT_NULL,
+    OPT_AS_IS,
     OPT_KEYLESS,
     OPT_LENIENT,
     OPT_IGNORE_CASE,
@@ -61,7 +65,7 @@ _Static_assert(OPTION_COUNT <= 64, "a set of options is one 64-bit word");
 #define OPTION(name) (UINT64_C(1) << OPT_##name)
 
 enum {
-    MAX_JSON_KEYS = 64,
+    MAX_REPEATS = 64, /* of an option that may be given more than once */
     MAX_THREADS = 32
 };
 
@@ -76,11 +80,11 @@ struct arguments {
     uint64_t keys, bits, skip;
     uint32_t hashes;
     double rate, max_rate, checkpoint;
-    scalebloom_options settings; /* those that are numbers */
+    scalebloom_options settings; /* those that the library takes */
     int format, to;
-    const char *filter, *output, *key, *json_keys[MAX_JSON_KEYS];
-    size_t json_key_count, threads;
-    size_t key_width; /* in bytes, if keys are integers */
+    const char *filter, *output, *key, *time_key, *time_format;
+    const char *json_keys[MAX_REPEATS], *nulls[MAX_REPEATS];
+    size_t json_key_count, null_count, threads;
     enum keyless_rule keyless;
     char delimiter;
     char **operands; /* ends with NULL */
@@ -105,6 +109,9 @@ struct command {
 /* `argv[0]` is the command's name. Bad usage ends the program. It answers --help and --version, and
  * then the command is not to be run. */
 struct arguments parse_arguments(const struct command *command, int argc, char **argv);
+
+/* NULL for a number that is no scalebloom_key_type but the unsaid one. */
+const char *key_type_name(int id);
 
 /* Ends the program if one of `these` options was given together with one of `those`. */
 void refuse_together(const struct arguments *arguments, uint64_t these, uint64_t those);

@@ -5,10 +5,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum {
-    KEPT_BYTES = 4 << 20
-};
-
 static _Thread_local void (*on_no_memory)(void);
 
 void buffer_on_no_memory(void (*give_up)(void))

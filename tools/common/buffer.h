@@ -5,6 +5,11 @@
 #include <stddef.h>
 #include <string.h>
 
+enum {
+    /* Memory past this is given back after use, so that it does not add up over threads. */
+    KEPT_BYTES = 1 << 20
+};
+
 struct buffer {
     char *bytes;
     size_t size, capacity;

@@ -32,20 +32,28 @@ struct batch {
     double fraction_read;  /* or a negative number if the file's size is unknown */
     struct buffer heading; /* a header row, to be printed first */
     struct buffer text;
-    size_t begin;            /* of the records in the text */
-    struct buffer tall_rows; /* the `struct record` of each row that spans lines */
+    size_t begin;           /* of the records in the text */
+    uint64_t opening_lines; /* before them */
 
     /* The parser sets these. */
     size_t count, capacity; /* of the records that have a key */
     struct record *records;
     scalebloom_digest *digests;
-    bool *answers; /* the filter's */
-    size_t hits;   /* among them, if the feed looks keys up */
+    uint64_t *times; /* under --time-key */
+    bool starts_with_number;
+    /* The first of its rows that was held to a width, and the lines and keyless rows before it. */
+    struct first_row {
+        size_t width;
+        uint64_t lines;
+        size_t keyless;
+    } first_row;
+    uint64_t lines; /* that were taken; a fault in a line is in the next */
+    bool *answers;  /* the filter's */
+    size_t hits;    /* among them, if the feed looks keys up */
     size_t keyless_count, keyless_capacity;
     struct keyless *keyless;
 
     /* Either may set these. */
-    uint64_t lines; /* that were taken; a fault in a line is in the next */
     enum {
         BATCH_SOUND,
         BATCH_BAD_LINE,
@@ -58,6 +66,13 @@ struct batch {
 void batch_reset(struct batch *batch);
 void batch_grow(struct batch *batch);
 void batch_add_keyless(struct batch *batch, struct record record);
+
+/* Puts the keyless records in the order of the text, and finds each one's place among the others.
+ */
+void batch_sort_keyless(struct batch *batch);
+
+/* Fails, for a row that ends with more or fewer empty fields than an earlier one. */
+bool batch_refuse_padding(struct fault *fault);
 
 /* The index of the first keyless record that comes after this many with a key. */
 size_t batch_keyless_from(const struct batch *batch, size_t before);

@@ -30,8 +30,7 @@ static struct choice parse_choice(const char *list, const char *text, size_t siz
         choice.last = SIZE_MAX;
     }
     if (at != text + size || choice.first == 0 || choice.last < choice.first)
-        die("-k (--key): '%s' is not a list such as 2, 1,3-5, 4- or id,email; fields count from 1",
-            list);
+        die("'%s' is not a list such as 2, 1,3-5, 4- or id,email; fields count from 1", list);
     return choice;
 }
 
@@ -46,23 +45,27 @@ static void find_last(struct columns *columns)
     }
 }
 
-struct columns columns_parse(const char *list)
+struct columns columns_parse(const char *list, const char *time)
 {
     struct columns columns = {
-        .list = list, .choices = resize_array(NULL, strlen(list) + 1, sizeof *columns.choices)};
+        .list = list, .choices = resize_array(NULL, strlen(list) + 2, sizeof *columns.choices)};
     for (const char *at = list;; at++) {
         size_t size = strcspn(at, ",");
-        columns.choices[columns.count] = parse_choice(list, at, size);
-        columns.named += columns.choices[columns.count++].name.data != NULL;
+        columns.choices[columns.count++] = parse_choice(list, at, size);
         at += size;
         if (!*at)
             break;
     }
+    columns.of_key = columns.count;
+    if (time)
+        columns.choices[columns.count++] = parse_choice(time, time, strlen(time));
+    for (size_t i = 0; i < columns.count; i++)
+        columns.named += columns.choices[i].name.data != NULL;
     find_last(&columns);
     return columns;
 }
 
-scalebloom_key columns_bare_name(scalebloom_key name)
+static scalebloom_key bare(scalebloom_key name)
 {
     const char *start = name.data, *end = start + name.size;
     while (start < end && (*start == ' ' || *start == '"'))
@@ -74,40 +77,29 @@ scalebloom_key columns_bare_name(scalebloom_key name)
 
 bool columns_are_alike(scalebloom_key a, scalebloom_key b)
 {
-    a = columns_bare_name(a);
-    b = columns_bare_name(b);
+    a = bare(a);
+    b = bare(b);
     return a.size == b.size && strncasecmp(a.data, b.data, a.size) == 0;
 }
 
 /* Gives the first column after `after` that has the name, or 0. */
-static size_t find_name(scalebloom_key name, const struct row *header, enum fit fit, size_t after)
+static size_t find_name(scalebloom_key name, const struct row *header, bool exactly, size_t after)
 {
     for (size_t i = after; i < header->count; i++) {
         scalebloom_key field = header->fields[i];
-        if (fit == FIT_EXACT
-                ? field.size == name.size && memcmp(field.data, name.data, name.size) == 0
-                : columns_are_alike(field, name))
+        if (exactly ? field.size == name.size && memcmp(field.data, name.data, name.size) == 0
+                    : columns_are_alike(field, name))
             return i + 1;
     }
     return 0;
 }
 
-static enum fit fit_of(scalebloom_key name, const struct row *header)
+bool columns_are_in(const struct columns *columns, const struct row *header)
 {
-    return find_name(name, header, FIT_EXACT, 0)   ? FIT_EXACT
-           : find_name(name, header, FIT_ALIKE, 0) ? FIT_ALIKE
-                                                   : FIT_NONE;
-}
-
-enum fit columns_fit(const struct columns *columns, const struct row *header)
-{
-    enum fit worst = FIT_EXACT;
-    for (size_t i = 0; i < columns->count; i++) {
-        enum fit fit =
-            columns->choices[i].name.data ? fit_of(columns->choices[i].name, header) : worst;
-        worst = MIN(worst, fit);
-    }
-    return worst;
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->choices[i].name.data && !find_name(columns->choices[i].name, header, false, 0))
+            return false;
+    return true;
 }
 
 /* A name such as 2024, or one with a comma, is taken for something else. */
@@ -117,7 +109,7 @@ static bool check_unnameable(const struct columns *columns, const struct row *he
     for (const char *at = columns->list;; at++) {
         for (const char *end = at + strcspn(at, ",");; end += 1 + strcspn(end + 1, ",")) {
             scalebloom_key name = {at, (size_t)(end - at)};
-            size_t found = find_name(name, header, FIT_EXACT, 0);
+            size_t found = find_name(name, header, true, 0);
             if (found && (memchr(at, ',', name.size) || strspn(at, "0123456789-") >= name.size))
                 return FAIL(fault,
                             "-k takes '%.*s' for numbers or a list; for the column of that name, "
@@ -152,25 +144,19 @@ bool columns_find(struct columns *columns, const struct row *first_row, const ch
          choice++) {
         if (!choice->name.data)
             continue;
-        enum fit fit = fit_of(choice->name, first_row);
-        if (fit == FIT_NONE)
+        bool exactly = find_name(choice->name, first_row, true, 0);
+        choice->first = choice->last = find_name(choice->name, first_row, exactly, 0);
+        if (!choice->first)
             return check_unnameable(columns, first_row, fault) &&
                    refuse_name(choice->name, first_row, advice, fault);
-        choice->first = choice->last = find_name(choice->name, first_row, fit, 0);
-        size_t again = find_name(choice->name, first_row, fit, choice->first);
+        size_t again = find_name(choice->name, first_row, exactly, choice->first);
         if (again)
             return FAIL(fault, "columns %zu and %zu are both named '%.*s'; pass a number",
                         choice->first, again, (int)choice->name.size,
                         (const char *)choice->name.data);
     }
     find_last(columns);
-    return columns->needed <= first_row->count ||
-           (check_unnameable(columns, first_row, fault) &&
-            columns_refuse_short(columns, first_row, advice, fault));
-}
-
-bool columns_refuse_short(const struct columns *columns, const struct row *row, const char *advice,
-                          struct fault *fault)
-{
-    return FAIL(fault, "it has no field %zu, only %zu%s", columns->needed, row->count, advice);
+    return columns->needed <= first_row->count || (check_unnameable(columns, first_row, fault) &&
+                                                   FAIL(fault, "it has no field %zu, only %zu%s",
+                                                        columns->needed, first_row->count, advice));
 }

@@ -5,30 +5,66 @@
 #include "input/sniff.h"
 #include "input/tuning.h"
 
+#include <sys/param.h>
+
 enum {
     /* What may surround a record beyond its limit: a byte order mark, and CR CR LF. */
-    MAX_TRIMMINGS = 6
+    MAX_TRIMMINGS = 6,
+    /* A first line this long with carriage returns inside it is taken for many. */
+    DECIDING_BYTES = 1 << 20,
+    /* UTF-16 without a byte order mark shows in this many bytes. */
+    SNIFFED_BYTES = 8
 };
-
-static bool is_raw(const struct cutter *cutter)
-{
-    return GIVEN(cutter->arguments, ZERO);
-}
 
 static char terminator(const struct cutter *cutter)
 {
-    return is_raw(cutter) ? '\0' : '\n';
+    return cutter->layout->dialect.terminator;
 }
 
 static void start_file(struct cutter *cutter)
 {
     cutter->layout = layout_new(cutter->arguments);
     cutter->source = source_of(*cutter->paths);
-    cutter->endings = (struct endings){.kind = is_raw(cutter) ? ENDINGS_NEWLINES : ENDINGS_UNKNOWN,
-                                       .is_csv = GIVEN(cutter->arguments, CSV),
-                                       .may_open = true};
+    cutter->endings = terminator(cutter) ? ENDINGS_UNKNOWN : ENDINGS_NEWLINES;
     cutter->opening_lines = 0;
-    cutter->has_begun = false;
+    cutter->is_after_return = false;
+}
+
+/* A log's first line may have a progress bar in it. So carriage returns end lines only in a file
+ * with no newline, or under --csv if one ends the first row. The text is all of the file so far. */
+static bool decide_endings(struct cutter *cutter, const struct buffer *text, struct fault *fault)
+{
+    const char *start = text->bytes, *end = start + MIN(text->size, DECIDING_BYTES);
+    const char *newline = memchr(start, '\n', (size_t)(end - start));
+    const char *last = newline ? newline : end;
+    while (last > start && last[-1] == '\r')
+        last--;
+    bool bare = memchr(start, '\r', (size_t)(last - start));
+    bool is_all = cutter->source.has_ended || text->size >= DECIDING_BYTES;
+    struct scan scan = {{',', '\r', true, false}, .end = newline};
+    if (!is_all && (!newline || (text->size < SNIFFED_BYTES && memchr(start, '\0', text->size)) ||
+                    (bare && newline + 1 == end)))
+        return true;
+    if (bare && newline && cutter->layout->dialect.is_csv && row_end_of_whole(scan, start) > start)
+        newline = NULL;
+    cutter->endings = bare && !newline ? ENDINGS_RETURNS : ENDINGS_NEWLINES;
+    bool is_in_doubt = bare && newline && !cutter->layout->dialect.is_csv &&
+                       (newline + 1 == start + text->size || cutter->layout->has_header);
+    return !is_in_doubt || GIVEN(cutter->arguments, AS_IS) ||
+           FAIL(fault, "its first line has carriage returns inside it; pipe it through \"tr '\\r' "
+                       "'\\n'\" if they end lines, or pass --as-is");
+}
+
+static void mend_returns(struct cutter *cutter, struct buffer *text, size_t fresh)
+{
+    size_t size = fresh;
+    for (size_t at = fresh; at < text->size; at++) {
+        char byte = text->bytes[at];
+        if (byte != '\n' || !cutter->is_after_return)
+            text->bytes[size++] = (char)(byte == '\r' ? '\n' : byte);
+        cutter->is_after_return = byte == '\r';
+    }
+    text->size = size;
 }
 
 static void end_last_line(const struct cutter *cutter, struct buffer *text)
@@ -36,10 +72,10 @@ static void end_last_line(const struct cutter *cutter, struct buffer *text)
     const char *end = text->bytes + text->size,
                *last = memrchr(text->bytes, terminator(cutter), text->size);
     last = last ? last + 1 : text->bytes;
-    if ((is_raw(cutter) ? last : row_after_marks(last, end)) == end)
+    if ((terminator(cutter) ? row_after_marks(last, end) : last) == end)
         text->size = (size_t)(last - text->bytes);
     else
-        buffer_append(text, is_raw(cutter) ? "" : "\n", 1);
+        buffer_append(text, &cutter->layout->dialect.terminator, 1);
 }
 
 /* A long record is looked at again only once it has doubled, which keeps the work linear, or once
@@ -55,14 +91,19 @@ static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
         if (!source_read(&cutter->source, text, wait, &batch->fault))
             return false;
     } while (text->size > before && fresh > chunk_size && text->size < 2 * fresh &&
-             text->size <= MAX_RECORD && (cutter->source.size || seconds_now() < deadline));
-    if (!cutter->has_begun && !is_raw(cutter)) {
-        if (!sniff_text(text->bytes, text->size, &batch->fault))
+             text->size <= MAX_RECORD + MAX_TRIMMINGS &&
+             (cutter->source.size || seconds_now() < deadline));
+    memset(buffer_room(text, BATCH_PADDING), 0, BATCH_PADDING);
+    if (cutter->endings == ENDINGS_UNKNOWN) {
+        if (!sniff_text(text->bytes, text->size, &batch->fault) ||
+            !decide_endings(cutter, text, &batch->fault))
             return false;
         cutter->layout->began_with_mark =
             row_after_marks(text->bytes, text->bytes + text->size) > text->bytes;
+        fresh = 0;
     }
-    endings_mend(&cutter->endings, text, fresh, cutter->source.has_ended);
+    if (cutter->endings == ENDINGS_RETURNS)
+        mend_returns(cutter, text, fresh);
     if (cutter->source.has_ended)
         end_last_line(cutter, text);
     memset(buffer_room(text, BATCH_PADDING), 0, BATCH_PADDING);
@@ -71,10 +112,10 @@ static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
 
 /* Only the first file's is printed, so the others' rows must fit under it. */
 static bool take_heading(struct cutter *cutter, struct batch *batch, const char *start,
-                         const char *newline)
+                         const char *ending)
 {
     if (!cutter->printed) {
-        buffer_append(&batch->heading, start, (size_t)(newline + 1 - start));
+        buffer_append(&batch->heading, start, (size_t)(ending + 1 - start));
         if (cutter->layout->is_settled)
             cutter->printed = cutter->layout;
         return true;
@@ -86,60 +127,34 @@ static bool take_heading(struct cutter *cutter, struct batch *batch, const char 
 }
 
 /* Takes the lines that --skip leaves out, and the records up to the first row. */
-static bool take_opening(struct cutter *cutter, struct batch *batch, struct stretch stretch)
+static bool take_opening(struct cutter *cutter, struct batch *batch, struct scan scan)
 {
     const char *text = batch->text.bytes;
     while (cutter->opening_lines < cutter->arguments->skip || !cutter->layout->is_settled) {
         const char *start = text + batch->begin,
-                   *newline = memchr(start, terminator(cutter), (size_t)(stretch.end - start));
-        enum opening opening = newline ? OPENING_BLANK : OPENING_UNFINISHED;
-        start = is_raw(cutter) ? start : row_after_marks(start, stretch.end);
+                   *ending = memchr(start, terminator(cutter), (size_t)(scan.end - start));
+        enum role role = ending ? ROLE_BLANK : ROLE_UNFINISHED;
+        start = terminator(cutter) ? row_after_marks(start, scan.end) : start;
         if (cutter->opening_lines >= cutter->arguments->skip)
-            opening = layout_take(cutter->layout, start, stretch, cutter->opening_lines + 1,
-                                  &newline, &batch->fault);
-        if (opening == OPENING_UNFINISHED || opening == OPENING_DATA)
-            return opening == OPENING_DATA;
-        if (opening == OPENING_BAD_FILE || (opening == OPENING_BAD_RECORD && !stretch.is_lenient) ||
-            (opening == OPENING_HEADING && !take_heading(cutter, batch, start, newline))) {
+            role = layout_take(cutter->layout, start, scan, cutter->opening_lines + 1, &ending,
+                               &batch->fault);
+        if (role == ROLE_UNFINISHED || role == ROLE_KEY)
+            return role == ROLE_KEY;
+        if (role == ROLE_BAD_FILE || (role == ROLE_BAD_RECORD && !scan.is_lenient) ||
+            (role == ROLE_HEADING && !take_heading(cutter, batch, start, ending))) {
             batch->state = BATCH_BAD_LINE;
             return false;
         }
-        if (opening == OPENING_BAD_RECORD)
+        if (role == ROLE_BAD_RECORD)
             batch_add_keyless(
-                batch, (struct record){(uint32_t)(start - text), (uint32_t)(newline + 1 - start)});
-        for (; start <= newline; start++) {
-            batch->lines += *start == terminator(cutter);
+                batch, (struct record){(uint32_t)(start - text), (uint32_t)(ending + 1 - start)});
+        for (; start <= ending; start++) {
+            batch->opening_lines += *start == terminator(cutter);
             cutter->opening_lines += *start == terminator(cutter);
         }
         batch->begin = (size_t)(start - text);
     }
     return true;
-}
-
-static const char *after_last(const char *from, const char *end, char byte)
-{
-    const char *last = memrchr(from, byte, (size_t)(end - from));
-    return last ? last + 1 : from;
-}
-
-/* Only a row with a quote in it can span lines. */
-static const char *end_of_whole_records(const struct cutter *cutter, struct batch *batch,
-                                        struct stretch stretch)
-{
-    struct dialect dialect = cutter->layout->dialect;
-    const char *at = batch->text.bytes + batch->begin, *quote = NULL;
-    while (dialect.is_csv && (quote = memchr(at, '"', (size_t)(stretch.end - at)))) {
-        at = after_last(at, quote, '\n');
-        bool is_tall = false;
-        const char *newline = row_end(dialect, at, stretch, &is_tall);
-        if (!newline)
-            return at;
-        struct record row = {(uint32_t)(at - batch->text.bytes), (uint32_t)(newline + 1 - at)};
-        if (is_tall)
-            buffer_append(&batch->tall_rows, &row, sizeof row);
-        at = newline + 1;
-    }
-    return after_last(at, stretch.end, terminator(cutter));
 }
 
 static void swap(struct buffer *a, struct buffer *b)
@@ -152,25 +167,33 @@ static void swap(struct buffer *a, struct buffer *b)
 static void cut(struct cutter *cutter, struct batch *batch)
 {
     struct buffer *text = &batch->text;
-    struct stretch stretch = {text->bytes + text->size, cutter->source.has_ended,
-                              is_lenient(cutter->arguments)};
-    bool has_records =
-        cutter->endings.kind != ENDINGS_UNKNOWN && take_opening(cutter, batch, stretch);
+    struct scan scan = {.end = text->bytes + text->size,
+                        .is_final = cutter->source.has_ended,
+                        .is_lenient = is_lenient(cutter->arguments)};
+    bool has_begun = cutter->endings != ENDINGS_UNKNOWN && text->size;
+    if (cutter->prints_mark && has_begun && cutter->layout->began_with_mark)
+        buffer_append(&batch->heading, BYTE_ORDER_MARK, sizeof BYTE_ORDER_MARK - 1);
+    cutter->prints_mark &= !has_begun;
+    bool has_records = cutter->endings != ENDINGS_UNKNOWN && take_opening(cutter, batch, scan);
+    scan.dialect = cutter->layout->dialect;
     size_t whole = has_records
-                       ? (size_t)(end_of_whole_records(cutter, batch, stretch) - text->bytes)
+                       ? (size_t)(row_end_of_whole(scan, text->bytes + batch->begin) - text->bytes)
                        : batch->begin;
     if (whole == 0)
         swap(&cutter->rest, text);
     else
         buffer_append(&cutter->rest, text->bytes + whole, text->size - whole);
     text->size = whole;
-    cutter->has_begun |= whole > 0;
-    if (!batch->state && cutter->rest.size > MAX_RECORD + MAX_TRIMMINGS) {
+    /* Under --lenient a quote counts as stray only once it is open for more than the limit itself.
+     */
+    bool is_quoted = cutter->rest.size > MAX_RECORD &&
+                     memchr(cutter->rest.bytes, terminator(cutter), cutter->rest.size);
+    if (!batch->state &&
+        cutter->rest.size > (is_quoted && scan.is_lenient ? 2U : 1U) * MAX_RECORD + MAX_TRIMMINGS) {
         batch->state = BATCH_BAD_LINE;
         fault_note(&batch->fault,
-                   memchr(cutter->rest.bytes, terminator(cutter), cutter->rest.size)
-                       ? "its quote is not closed within the limit of %d MiB"
-                       : "it is longer than the limit of %d MiB",
+                   is_quoted ? "its quote is not closed within the limit of %d MiB"
+                             : "it is longer than the limit of %d MiB",
                    MAX_RECORD >> 20);
     }
 }

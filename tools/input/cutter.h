@@ -4,24 +4,26 @@
 #define INPUT_CUTTER_H
 
 #include "input/batch.h"
-#include "input/endings.h"
 #include "input/layout.h"
 #include "input/source.h"
 
-enum {
-    MAX_RECORD = 64 << 20
-};
-
 struct cutter {
     const struct arguments *arguments;
-    char *const *paths;           /* from the one that is being read */
-    bool allows_other_headers;    /* no row is printed, and every column is found by name */
+    char *const *paths;        /* from the one that is being read */
+    bool allows_other_headers; /* no row is printed, and every column is found by name */
+    bool prints_mark; /* the first file's byte order mark is yet to be copied to the heading */
     const struct layout *printed; /* of the first file with a header, which is never freed */
 
     /* Of the file that is being read. Its last batch takes the layout. */
     struct layout *layout;
     struct source source;
-    struct endings endings;
+    /* Old Macintosh programs end lines with bare carriage returns, which are made newlines. */
+    enum {
+        ENDINGS_UNKNOWN,
+        ENDINGS_NEWLINES,
+        ENDINGS_RETURNS
+    } endings;
+    bool is_after_return;
     uint64_t opening_lines; /* that were taken before the layout was settled */
     bool has_begun;
     struct buffer rest; /* the unfinished record */

@@ -11,6 +11,7 @@ struct fault {
 
 /* Notes the message. */
 void fault_note(struct fault *fault, const char *text, ...) __attribute__((format(printf, 2, 3)));
-#define FAIL(fault, ...) (fault_note(fault, __VA_ARGS__), false)
+#define REFUSE(result, fault, ...) (fault_note(fault, __VA_ARGS__), result)
+#define FAIL(fault, ...) REFUSE(false, fault, __VA_ARGS__)
 
 #endif

@@ -1,9 +1,9 @@
 #include "input/feed.h"
 
 #include "common/ending.h"
+#include "common/numbers.h"
 #include "common/paths.h"
 #include "common/report.h"
-#include "input/folding.h"
 #include "input/pipeline.h"
 
 #include <errno.h>
@@ -15,6 +15,9 @@ static unsigned uses;
 static uint64_t total_size, lines_read;
 static struct tally tally;
 static struct batch *current;
+static size_t file_width;
+static uint64_t window, latest; /* under --time-key */
+static bool asks_key_type;
 
 static void check_input(const char *path)
 {
@@ -41,6 +44,7 @@ void feed_prepare(const struct arguments *arguments, char *const *given, unsigne
     cutter = (struct cutter){
         .arguments = arguments,
         .paths = *given ? given : standard,
+        .prints_mark = use & FEED_KEEPS_MARK,
         .allows_other_headers =
             !(use & FEED_PRINTS) && layout->columns.named == layout->columns.count,
     };
@@ -60,15 +64,43 @@ bool feed_reads(const char *path)
     return is_among(path, cutter.paths);
 }
 
-void feed_start(const scalebloom *filter, const char *path)
+static void check_filter(const scalebloom *filter, const scalebloom_info *info, const char *path)
 {
-    scalebloom_info info = {.size = sizeof info};
-    scalebloom_get_info(filter, &info);
+    const struct arguments *arguments = cutter.arguments;
+    scalebloom_options asked = {.size = sizeof asked, .key_type = arguments->settings.key_type};
+    asked.flags = arguments->settings.flags & (SCALEBLOOM_IGNORE_CASE | SCALEBLOOM_TRIM);
+    scalebloom_error error;
+    int status = scalebloom_hash(filter, "", 0, &(scalebloom_digest){0});
+    if (status ? scalebloom_explain(filter, status, &error)
+               : scalebloom_match(filter, 0, 0, &asked, &error))
+        die("%s: %s", path, error.message);
+    bool follows_events = info->window && !(info->flags & SCALEBLOOM_UNIX_TIME);
+    if (arguments->time_key && !follows_events)
+        die("%s: %s", path,
+            info->window ? "its window follows the clock, not --time-key"
+                         : "--time-key needs a filter with a --window");
+    if (!arguments->time_key && follows_events && !(uses & FEED_LOOKS_UP))
+        die("%s: its window follows the time of its events; name that with --time-key", path);
+}
+
+void feed_start(const scalebloom *filter, uint32_t scheme, const char *path)
+{
+    scalebloom_options settings = cutter.arguments->settings;
+    scalebloom_info info = {.size = sizeof info, .scheme = scheme, .flags = settings.flags};
+    if (filter) {
+        scalebloom_get_info(filter, &info);
+        check_filter(filter, &info, path);
+    }
+    window = info.window;
+    latest = info.time;
+    settings.scheme = info.scheme;
+    settings.key_type = info.key_type ? info.key_type : settings.key_type;
+    asks_key_type = !settings.key_type && info.scheme >= SCALEBLOOM_SCHEME_PARQUET &&
+                    info.scheme <= SCALEBLOOM_SCHEME_SPARK2;
     struct parser parser = {
-        .filter = filter,
         .looks_up = (uses & FEED_LOOKS_UP) && !info.window,
-        .keys = {.folding = folding_of(filter, path, cutter.arguments),
-                 .skips_empty = (uses & FEED_LISTS) && !GIVEN(cutter.arguments, ZERO)},
+        .keys = {filter, settings, (uses & FEED_LISTS) && !GIVEN(cutter.arguments, ZERO),
+                 .trims = info.flags & SCALEBLOOM_TRIM},
     };
     pipeline_start(cutter, &parser, cutter.arguments->threads);
     ending_add_task(pipeline_stop);
@@ -116,6 +148,67 @@ static void report_keyless(void)
                        tally.keyless == 1 ? "row had" : "rows had");
 }
 
+/* Ends the batch with a fault in the line after these. */
+static void cut_short(struct batch *batch, size_t count, size_t keyless, uint64_t lines)
+{
+    batch->count = count;
+    batch->keyless_count = keyless;
+    batch->lines = batch->opening_lines + lines;
+    batch->hits = 0;
+    batch->state = BATCH_BAD_LINE;
+    batch->ends_file = false;
+}
+
+static void refuse_late(struct batch *batch, size_t index)
+{
+    uint64_t lines = 0;
+    for (size_t at = batch->begin; at < batch->records[index].start; at++)
+        lines += batch->text.bytes[at] == batch->layout->dialect.terminator;
+    fault_note(&batch->fault,
+               "its time, %s, is more than the window before the latest, %s; sort the rows, mend a "
+               "wrong time, or pass --lenient",
+               time_text(batch->times[index]).text, time_text(latest).text);
+    cut_short(batch, index, batch_keyless_from(batch, index + 1), lines);
+}
+
+/* A row that is late by more than the window may repeat one that has been forgotten. */
+static void take_times(struct batch *batch)
+{
+    size_t kept = 0, keyless = batch->keyless_count;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->times[i] + window >= latest) {
+            latest = batch->times[i] > latest ? batch->times[i] : latest;
+            batch->records[kept] = batch->records[i];
+            batch->digests[kept] = batch->digests[i];
+            batch->times[kept++] = batch->times[i];
+        } else if (is_lenient(cutter.arguments)) {
+            batch_add_keyless(batch, batch->records[i]);
+        } else {
+            refuse_late(batch, i);
+        }
+    }
+    batch->count = kept;
+    if (batch->keyless_count > keyless)
+        batch_sort_keyless(batch);
+}
+
+/* These checks need to know what came before the batch. */
+static void check_in_order(struct batch *batch)
+{
+    if (asks_key_type && batch->count && batch->starts_with_number)
+        die("%s: its first key is a whole number, and the filter's format cannot say how that is "
+            "hashed; pass --key-type int32, int64 or text",
+            batch->name);
+    asks_key_type &= !batch->count;
+    struct first_row first = batch->first_row;
+    if (first.width && file_width && first.width != file_width &&
+        !batch_refuse_padding(&batch->fault))
+        cut_short(batch, 0, first.keyless, first.lines);
+    file_width = batch->ends_file ? 0 : first.width ? first.width : file_width;
+    if (cutter.arguments->time_key)
+        take_times(batch);
+}
+
 struct batch *feed_next(void)
 {
     ending_check();
@@ -130,6 +223,7 @@ struct batch *feed_next(void)
     if (current && current->ends_file)
         lines_read = 0;
     current = pipeline_next();
+    check_in_order(current);
     lines_read += current->lines;
     tally.keyed += current->count;
     tally.keyless += current->keyless_count;

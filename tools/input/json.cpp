@@ -52,13 +52,16 @@ error_code match(ondemand::field &field, const char *path, const char *&rest)
  * cut short. */
 error_code search(ondemand::object object, const char *path, json_member &member)
 {
+    const char *last_rest = nullptr;
     for (auto result : object) {
         const char *rest = nullptr;
         auto error = result.error();
         if (!error)
             error = match(result.value_unsafe(), path, rest);
+        if (rest && rest == last_rest)
+            member.outcome = JSON_MISSING;
         if (rest)
-            error = follow(result.value_unsafe().value(), rest, member);
+            error = follow(result.value_unsafe().value(), last_rest = rest, member);
         if (error)
             return error;
     }
@@ -127,6 +130,12 @@ json_member bad(const char *cause)
 
 } // namespace
 /* NOLINTEND(misc-no-recursion) */
+
+void json_free(json_parser **parser)
+{
+    delete *parser;
+    *parser = nullptr;
+}
 
 json_member json_find(json_parser **parser, const char *path, const char *line, size_t size)
 {

@@ -33,6 +33,9 @@ struct json_parser;
 struct json_member json_find(struct json_parser **parser, const char *path, const char *line,
                              size_t size);
 
+/* Leaves `*parser` NULL. */
+void json_free(struct json_parser **parser);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,271 +1,216 @@
 #include "input/keys.h"
 
-#include "input/folding.h"
 #include "input/json.h"
+#include "input/times.h"
 
 #include <endian.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
-bool keys_are_whole_records(const struct keys *keys)
+static int hash(const struct keys *keys, const scalebloom_key *fields, size_t width, size_t count,
+                scalebloom_digest *digests)
 {
-    const struct arguments *arguments = keys->layout->arguments;
-    return !keys->layout->by_columns && !arguments->json_key_count && !keys->folding &&
-           !arguments->key_width;
+    return keys->filter ? scalebloom_hash_rows(keys->filter, fields, width, count, digests)
+                        : scalebloom_hash_for(&keys->settings, fields, width, count, digests);
 }
 
-static bool take_integer(struct keys *keys, scalebloom_key *value, struct fault *fault)
+int keys_hash(struct keys *keys, size_t width, size_t count, scalebloom_digest *digests)
 {
-    size_t width = keys->layout->arguments->key_width;
-    char text[32] = "", *end = text;
-    if (value->size < sizeof text)
-        memcpy(text, value->data, value->size);
-    errno = 0;
-    long long number = *text > ' ' ? strtoll(text, &end, 10) : 0;
-    if (errno && width == 8 && *text != '-') {
-        errno = 0;
-        number = (long long)strtoull(text, &end, 10);
-    }
-    if (errno || end != text + value->size || (width == 4 && number != (int32_t)number))
-        return FAIL(fault, "'%.*s' is not an int%zu", (int)MIN(value->size, 40),
-                    (const char *)value->data, 8 * width);
-    keys->number = htole64((uint64_t)number);
-    *value = (scalebloom_key){&keys->number, width};
-    return true;
-}
-
-/* Turns one value's text into the bytes that are hashed. */
-static inline bool prepare(struct keys *keys, scalebloom_key *value, struct fault *fault)
-{
-    if (keys->folding && !fold(value, keys->folding, &keys->folded))
-        return FAIL(fault, "its key is not UTF-8, so -i could make different keys one; convert the "
-                           "file with iconv");
-    return !keys->layout->arguments->key_width || !value->size || take_integer(keys, value, fault);
-}
-
-/* Several values make one key, each after its length. JSON's null has the highest, and no bytes. */
-static void join(struct keys *keys, scalebloom_key value, bool is_null)
-{
-    uint32_t length = is_null ? UINT32_MAX : htole32((uint32_t)value.size);
-    buffer_append(&keys->joined, &length, sizeof length);
-    buffer_append(&keys->joined, value.data, value.size);
-}
-
-static enum role take_joined(const struct keys *keys, bool has_value, scalebloom_key *key)
-{
-    *key = (scalebloom_key){keys->joined.bytes, keys->joined.size};
-    return has_value ? ROLE_KEY : ROLE_KEYLESS;
-}
-
-/* A tab-separated file whose every field is quoted has two quotes for an empty one. */
-static bool is_empty(const struct keys *keys, scalebloom_key value)
-{
-    return !value.size ||
-           (value.size == 2 && !keys->layout->dialect.is_csv && memcmp(value.data, "\"\"", 2) == 0);
-}
-
-static enum role take_columns(struct keys *keys, scalebloom_key *key, struct fault *fault)
-{
-    const struct columns *columns = &keys->layout->columns;
-    const struct choice *choice = columns->choices;
-    const struct row *row = &keys->row;
-    if (row->count < columns->needed) {
-        columns_refuse_short(columns, row, "", fault);
-        return ROLE_BAD_RECORD;
-    }
-    if (columns->count == 1 && MIN(choice->last, row->count) == choice->first) {
-        *key = row->fields[choice->first - 1];
-        return !prepare(keys, key, fault) ? ROLE_BAD_RECORD
-               : is_empty(keys, *key)     ? ROLE_KEYLESS
-                                          : ROLE_KEY;
-    }
-    bool has_value = false;
-    keys->joined.size = 0;
-    for (; choice < columns->choices + columns->count; choice++) {
-        for (size_t i = choice->first; i <= MIN(choice->last, row->count); i++) {
-            scalebloom_key value = row->fields[i - 1];
-            if (!prepare(keys, &value, fault))
-                return ROLE_BAD_RECORD;
-            has_value |= !is_empty(keys, value);
-            join(keys, value, false);
+    scalebloom_key *fields = (void *)keys->fields.bytes;
+    size_t size = width * count * sizeof *fields, used = 0;
+    for (size_t i = 0; keys->built.size && i < width * count; i++) {
+        if (!fields[i].data && fields[i].size != SCALEBLOOM_NULL_FIELD) {
+            fields[i].data = keys->built.bytes + used;
+            used += fields[i].size & ~SCALEBLOOM_BINARY_FIELD;
         }
     }
-    return take_joined(keys, has_value, key);
+    int status = hash(keys, fields, width, count, digests);
+    memmove(fields, keys->fields.bytes + size, keys->fields.size -= size);
+    if (used)
+        memmove(keys->built.bytes, keys->built.bytes + used, keys->built.size -= used);
+    return status;
 }
 
-/* A quote that opens a field and does not close it is the start of a field with a tab or a newline
- * in it. */
-static bool check_quotes(const struct row *row, struct fault *fault)
+static scalebloom_key without_spaces(scalebloom_key value)
 {
-    for (size_t i = 0; i < row->count; i++) {
-        const char *field = row->fields[i].data;
-        bool is_open = false;
-        for (size_t at = 0; at < row->fields[i].size && *field == '"'; at++)
-            is_open ^= field[at] == '"';
-        if (is_open)
-            return FAIL(fault,
-                        "field %zu opens a quote and does not close it; pass --csv, and -d for a "
-                        "delimiter other than a comma, or --lenient to keep such rows",
-                        i + 1);
+    const char *start = value.data, *end = start + value.size;
+    while (start < end && (*start == ' ' || (*start >= '\t' && *start <= '\r')))
+        start++;
+    while (start < end && (end[-1] == ' ' || (end[-1] >= '\t' && end[-1] <= '\r')))
+        end--;
+    return (scalebloom_key){start, (size_t)(end - start)};
+}
+
+/* Only the library knows Unicode's other spaces, so it is asked whether it trims such a value away.
+ */
+static bool is_blank(const struct keys *keys, scalebloom_key value)
+{
+    scalebloom_key pair[] = {without_spaces(value), {"", 0}};
+    unsigned char first = pair->size ? *(const unsigned char *)pair->data : 0;
+    scalebloom_digest digests[2];
+    return !pair->size || (keys->trims && (first == 0xc2 || (first >= 0xe1 && first <= 0xe3)) &&
+                           hash(keys, pair, 1, 2, digests) == 0 &&
+                           memcmp(digests, digests + 1, sizeof *digests) == 0);
+}
+
+static bool parse_integer(scalebloom_key value, size_t width, uint64_t *number)
+{
+    value = without_spaces(value);
+    const char *at = value.data, *end = at + value.size;
+    bool is_negative = at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+    bool is_sound = at < end;
+    for (*number = 0; is_sound && at < end; at++)
+        is_sound = *at >= '0' && *at <= '9' && !__builtin_mul_overflow(*number, 10, number) &&
+                   !__builtin_add_overflow(*number, *at - '0', number);
+    uint64_t most = UINT64_MAX >> (64 - 8 * width);
+    is_sound &= *number <= (is_negative ? most / 2 + 1 : most);
+    *number = htole64(is_negative ? -*number : *number);
+    return is_sound;
+}
+
+bool keys_start_with_number(const struct keys *keys)
+{
+    scalebloom_key field = *(const scalebloom_key *)(void *)keys->fields.bytes;
+    field.data = field.data ? field.data : keys->built.bytes;
+    return field.size < SCALEBLOOM_BINARY_FIELD &&
+           parse_integer(field, sizeof(uint64_t), &(uint64_t){0});
+}
+
+static inline bool add_value(struct keys *keys, scalebloom_key value, bool counts,
+                             struct fault *fault)
+{
+    uint64_t number = 0, type = keys->settings.key_type;
+    size_t width = type == SCALEBLOOM_KEYS_INT32 ? 4 : 8, binary = 0;
+    keys->has_value |= counts;
+    if (type > SCALEBLOOM_KEYS_TEXT && counts) {
+        if (!parse_integer(value, width, &number))
+            return FAIL(fault, "'%.*s' is not an int%zu", (int)MIN(value.size, 40),
+                        (const char *)value.data, 8 * width);
+        value = (scalebloom_key){&number, width};
+        binary = SCALEBLOOM_BINARY_FIELD;
     }
+    if (value.data &&
+        (uintptr_t)value.data - (uintptr_t)keys->text > (uintptr_t)(keys->end - keys->text)) {
+        buffer_append(&keys->built, value.data, value.size);
+        value = (scalebloom_key){value.size ? NULL : "", value.size | binary};
+    }
+    keys_add_field(keys, value);
     return true;
 }
 
-/* A row may leave out its last fields or end with empty ones. One with more has been shifted. */
-static bool check_width(const struct layout *layout, const struct row *row, struct fault *fault)
+/* A database's \N is no value either. Beside other fields it stays text, as stored filters have it.
+ */
+static inline bool add_field(struct keys *keys, const struct arguments *arguments,
+                             scalebloom_key value, struct fault *fault)
 {
-    for (size_t i = layout->width; i < row->count && layout->width; i++)
-        if (row->fields[i].size)
-            return FAIL(fault, "it has %zu fields, but the %s has %zu%s", row->count,
-                        layout->has_header ? "header" : "first row", layout->width,
-                        layout->title_advice);
-    return true;
+    for (size_t i = 0; value.data && i < arguments->null_count; i++)
+        if (strlen(arguments->nulls[i]) == value.size &&
+            memcmp(value.data, arguments->nulls[i], value.size) == 0)
+            value = (scalebloom_key){NULL, SCALEBLOOM_NULL_FIELD};
+    const char *text = value.data;
+    bool is_usual = text && value.size > 2 && *text > ' ' && *text < 0x7f;
+    return add_value(keys, value,
+                     is_usual || (text && !is_blank(keys, value) &&
+                                  !(value.size == 2 && text[0] == '\\' && text[1] == 'N')),
+                     fault);
 }
 
-static bool is_among_names(const struct layout *layout, scalebloom_key field)
+enum role keys_take_row(struct keys *keys, const struct layout *layout, const struct row *row,
+                        struct fault *fault)
 {
-    for (size_t i = 0; i < layout->first_row.count; i++)
-        if (columns_are_alike(field, layout->first_row.fields[i]))
-            return true;
-    return false;
+    keys->has_value = false;
+    const struct columns *columns = &layout->columns;
+    if (row->count < columns->needed)
+        return REFUSE(ROLE_BAD_RECORD, fault, "it has no field %zu, only %zu", columns->needed,
+                      row->count);
+    const struct choice *choice = columns->choices;
+    for (; choice < columns->choices + columns->of_key; choice++)
+        for (size_t i = choice->first; i <= MIN(choice->last, row->count); i++)
+            if (!add_field(keys, layout->arguments, row->fields[i - 1], fault))
+                return ROLE_BAD_RECORD;
+    if (!keys->has_value || columns->count == columns->of_key)
+        return keys->has_value ? ROLE_KEY : ROLE_KEYLESS;
+    /* A range of words, such as a date and a time of day, is taken with what lies between them. */
+    scalebloom_key time = row->fields[choice->first - 1],
+                   last = row->fields[MIN(choice->last, row->count) - 1];
+    if (!layout->dialect.is_csv)
+        time.size = (size_t)((const char *)last.data - (const char *)time.data) + last.size;
+    return times_parse(&keys->time, without_spaces(time), layout->arguments->time_format, fault)
+               ? ROLE_KEY
+               : ROLE_BAD_RECORD;
 }
 
-static inline bool is_name(const struct layout *layout, const struct row *row, size_t index)
+#ifdef WITH_SIMDJSON
+static enum role find_member(struct keys *keys, const char *path, scalebloom_key line,
+                             scalebloom_key *value, struct fault *fault)
 {
-    return index < row->count && row->fields[index].size &&
-           layout->starts_name[*(const unsigned char *)row->fields[index].data] &&
-           layout->name_sizes >> row->fields[index].size % 64 & 1 &&
-           is_among_names(layout, row->fields[index]);
-}
-
-/* Files that were joined with cat keep their headers. A row that is mostly the header's names, but
- * in other places, is that of a file with other columns. */
-static enum role role_among_names(const struct layout *layout, const struct row *row,
-                                  struct fault *fault)
-{
-    const struct row *header = &layout->first_row;
-    bool is_same = row->count == header->count, has_moved = false;
-    size_t names = 0, filled = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        scalebloom_key field = row->fields[i];
-        is_same = is_same && field.size == header->fields[i].size &&
-                  memcmp(field.data, header->fields[i].data, field.size) == 0;
-        bool counts = is_name(layout, row, i);
-        for (size_t earlier = 0; counts && earlier < i; earlier++)
-            counts = !columns_are_alike(field, row->fields[earlier]);
-        filled += field.size > 0;
-        names += counts;
-        has_moved |= counts && (i >= header->count || !columns_are_alike(field, header->fields[i]));
-    }
-    if (is_same)
-        return ROLE_BLANK;
-    if (!has_moved || names < 2 || 2 * names <= filled)
+    struct json_member member = json_find(&keys->json, path, line.data, line.size);
+    *value = member.outcome == JSON_NULL ? (scalebloom_key){NULL, SCALEBLOOM_NULL_FIELD}
+                                         : (scalebloom_key){member.text, member.size};
+    if (member.outcome <= JSON_NULL)
         return ROLE_KEY;
-    fault_note(fault, "it is the header of a file with other columns, so the rows after it would "
-                      "be misread; give the files the same columns, or a run each");
-    return ROLE_BAD_FILE;
-}
-
-static bool has_quote(struct keys *keys, scalebloom_key row)
-{
-    const char *start = row.data;
-    if (!keys->next_quote || keys->next_quote < start) {
-        const char *quote = memchr(start, '"', (size_t)(keys->end - start));
-        keys->next_quote = quote ? quote : keys->end;
-    }
-    return keys->next_quote < start + row.size;
-}
-
-static enum role take_row(struct keys *keys, scalebloom_key *key, struct fault *fault)
-{
-    const struct layout *layout = keys->layout;
-    struct dialect dialect = layout->dialect;
-    struct row *row = &keys->row;
-    bool is_tabbed = dialect.delimiter == '\t' && !dialect.is_csv && !dialect.by_blanks;
-    bool has_quotes = (dialect.is_csv || is_tabbed) && has_quote(keys, *key);
-    if (layout->refuses_tabs && memchr(key->data, '\t', key->size)) {
-        fault_note(fault, "it has tabs, but the first row had none; pass -d%s",
-                   layout->title_advice);
-        return ROLE_BAD_FILE;
-    }
-    /* Most rows need to be split only as far as their key. */
-    size_t wanted = has_quotes ? SIZE_MAX : MAX(layout->columns.last, 1U + layout->has_header);
-    size_t width = (dialect.is_csv || is_tabbed) && !has_quotes
-                       ? row_split_plain(row, dialect.delimiter, *key, wanted, layout->width)
-                       : 0;
-    if (!width && !row_split(row, dialect, *key, layout->width ? SIZE_MAX : wanted, fault))
-        return ROLE_BAD_RECORD;
-    bool has_name = layout->has_header && (is_name(layout, row, 0) || is_name(layout, row, 1));
-    bool is_ragged = layout->width && (width ? width : row->count) != layout->width;
-    if ((has_name || is_ragged) && row->rest && !row_split(row, dialect, *key, SIZE_MAX, fault))
-        return ROLE_BAD_RECORD;
-    enum role role = has_name ? role_among_names(layout, row, fault) : ROLE_KEY;
-    if (role != ROLE_KEY)
-        return role;
-    if ((!dialect.is_csv && (has_quotes || is_ragged) && !check_quotes(row, fault)) ||
-        (is_ragged && !check_width(layout, row, fault)))
-        return ROLE_BAD_RECORD;
-    return take_columns(keys, key, fault);
-}
-
-#ifdef WITH_SIMDJSON
-static enum role refuse_member(struct json_member member, const char *path, scalebloom_key line,
-                               struct fault *fault)
-{
+    if (member.outcome == JSON_NO_MEMORY)
+        return REFUSE(ROLE_BAD_FILE, fault, "out of memory");
     if (member.outcome == JSON_BAD)
-        fault_note(fault,
-                   "bad JSON: %s; JSON Lines has one value on each line, as \"jq -c\" writes it",
-                   member.text);
-    else if (member.outcome == JSON_MISSING)
-        fault_note(fault, "it has no member '%s'%s", path,
-                   *(const char *)line.data == '['
-                       ? "; give each element of an array its own line with \"jq -c '.[]'\""
-                       : "");
-    else if (member.outcome == JSON_NO_MEMORY)
-        fault_note(fault, "out of memory");
-    else
-        fault_note(fault, "its '%s' %s", path,
-                   member.outcome == JSON_NESTED
-                       ? "is an object or an array; name a value inside it"
-                       : "has a bad escape, such as half of a surrogate pair");
-    return member.outcome == JSON_NO_MEMORY ? ROLE_BAD_FILE : ROLE_BAD_RECORD;
+        return REFUSE(ROLE_BAD_RECORD, fault,
+                      "bad JSON: %s; JSON Lines has one value on each line, as \"jq -c\" writes it",
+                      member.text);
+    if (member.outcome == JSON_MISSING)
+        return REFUSE(ROLE_BAD_RECORD, fault, "it has no member '%s'%s", path,
+                      *(const char *)line.data == '['
+                          ? "; give each element of an array its own line with \"jq -c '.[]'\""
+                          : "");
+    return REFUSE(ROLE_BAD_RECORD, fault, "its '%s' %s", path,
+                  member.outcome == JSON_NESTED
+                      ? "is an object or an array; name a value inside it"
+                      : "has a bad escape, such as half of a surrogate pair");
 }
 
-static enum role take_members(struct keys *keys, scalebloom_key *key, struct fault *fault)
+static enum role take_members(struct keys *keys, const struct arguments *arguments,
+                              scalebloom_key line, struct fault *fault)
 {
-    const struct arguments *arguments = keys->layout->arguments;
-    const scalebloom_key line = *key;
-    bool has_value = false;
-    keys->joined.size = 0;
-    for (size_t i = 0; i < arguments->json_key_count; i++) {
-        const char *path = arguments->json_keys[i];
-        struct json_member member = json_find(&keys->json, path, line.data, line.size);
-        if (member.outcome > JSON_NULL)
-            return refuse_member(member, path, line, fault);
-        bool is_null = member.outcome == JSON_NULL;
-        *key = is_null ? (scalebloom_key){"", 0} : (scalebloom_key){member.text, member.size};
-        if (!prepare(keys, key, fault))
+    scalebloom_key value;
+    enum role role =
+        *(const char *)line.data == '{' || without_spaces(line).size ? ROLE_KEY : ROLE_BLANK;
+    for (size_t i = 0; role == ROLE_KEY && i < arguments->json_key_count; i++)
+        if ((role = find_member(keys, arguments->json_keys[i], line, &value, fault)) == ROLE_KEY &&
+            !add_field(keys, arguments, value, fault))
             return ROLE_BAD_RECORD;
-        if (arguments->json_key_count == 1)
-            return key->size ? ROLE_KEY : ROLE_KEYLESS;
-        has_value |= key->size > 0;
-        join(keys, *key, is_null);
-    }
-    return take_joined(keys, has_value, key);
+    if (role != ROLE_KEY || !keys->has_value || !arguments->time_key)
+        return role != ROLE_KEY || keys->has_value ? role : ROLE_KEYLESS;
+    role = find_member(keys, arguments->time_key, line, &value, fault);
+    return role != ROLE_KEY ||
+                   times_parse(&keys->time, value.data ? value : (scalebloom_key){"null", 4},
+                               arguments->time_format, fault)
+               ? role
+               : ROLE_BAD_RECORD;
 }
 #endif
 
-enum role keys_find(struct keys *keys, scalebloom_key *key, struct fault *fault)
+enum role keys_take_line(struct keys *keys, const struct arguments *arguments, scalebloom_key line,
+                         struct fault *fault)
 {
-    const struct layout *layout = keys->layout;
-    if (layout->by_columns)
-        return row_is_blank(layout->dialect, *key) ? ROLE_BLANK : take_row(keys, key, fault);
+    keys->has_value = false;
 #ifdef WITH_SIMDJSON
-    if (layout->arguments->json_key_count)
-        return row_is_blank(layout->dialect, *key) ? ROLE_BLANK : take_members(keys, key, fault);
+    if (arguments->json_key_count)
+        return take_members(keys, arguments, line, fault);
+#else
+    (void)arguments;
 #endif
-    if (!prepare(keys, key, fault))
-        return ROLE_BAD_RECORD;
-    return key->size || !keys->skips_empty ? ROLE_KEY : ROLE_BLANK;
+    bool is_empty =
+        !line.size ||
+        ((keys->trims || keys->settings.key_type > SCALEBLOOM_KEYS_TEXT) && is_blank(keys, line));
+    return is_empty && keys->skips_empty             ? ROLE_BLANK
+           : add_value(keys, line, !is_empty, fault) ? ROLE_KEY
+                                                     : ROLE_BAD_RECORD;
+}
+
+void keys_reset(struct keys *keys)
+{
+    buffer_reset(&keys->fields);
+    buffer_reset(&keys->built);
+#ifdef WITH_SIMDJSON
+    if (keys->end - keys->text > KEPT_BYTES)
+        json_free(&keys->json);
+#endif
 }

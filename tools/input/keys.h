@@ -1,34 +1,43 @@
-/* Which part of a record is its key, as the options and the file's layout choose it. */
+/* Takes the fields that make a record's key, and has the library hash many keys at a time. */
 #ifndef INPUT_KEYS_H
 #define INPUT_KEYS_H
 
 #include "input/layout.h"
 
-enum role {
-    ROLE_KEY,
-    ROLE_KEYLESS,
-    ROLE_BLANK, /* or the header again */
-    /* These two come with a fault. --lenient passes only the first. */
-    ROLE_BAD_RECORD,
-    ROLE_BAD_FILE
-};
-
-/* One thread's. It starts as zeros, but for the first two. */
+/* One thread's. All but the first four start as zeros. */
 struct keys {
-    unsigned folding;
+    const scalebloom *filter; /* or NULL if it is yet to be made, with `settings` */
+    scalebloom_options settings;
     bool skips_empty; /* an empty line is no record */
-    const struct layout *layout;
-    const char *next_quote, *end; /* in the chunk, so that each row need not be searched */
-    struct row row;
+    bool trims;
+    /* The fields of the rows that wait to be hashed. One that does not lie in the batch's text has
+     * no data until then, and its bytes are in `built`. */
+    struct buffer fields, built;
+    const char *text, *end;
+    bool has_value; /* in one of the fields of the row that is being taken */
+    uint64_t time;  /* that row's */
     struct json_parser *json;
-    struct buffer folded, joined;
-    uint64_t number;
 };
 
-/* Whether a line that is not empty is its own key, so that keys_find can be passed over. */
-bool keys_are_whole_records(const struct keys *keys);
+static inline void keys_add_field(struct keys *keys, scalebloom_key field)
+{
+    buffer_append(&keys->fields, &field, sizeof field);
+}
 
-/* Narrows `*key` from a record without its ending to its key, which lasts until the next call. */
-enum role keys_find(struct keys *keys, scalebloom_key *key, struct fault *fault);
+/* These append a record's fields, which the caller takes back unless it has a key. A line comes
+ * without its ending. */
+enum role keys_take_line(struct keys *keys, const struct arguments *arguments, scalebloom_key line,
+                         struct fault *fault);
+enum role keys_take_row(struct keys *keys, const struct layout *layout, const struct row *row,
+                        struct fault *fault);
+
+/* Whether the first of the fields that wait is a whole number. */
+bool keys_start_with_number(const struct keys *keys);
+
+/* Hashes the first rows that wait, and returns as scalebloom_hash_rows does. */
+int keys_hash(struct keys *keys, size_t width, size_t count, scalebloom_digest *digests);
+
+/* Gives back the memory that an unusually long record took. */
+void keys_reset(struct keys *keys);
 
 #endif

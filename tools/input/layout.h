@@ -1,5 +1,6 @@
-/* How one file is laid out, as the options and its first row say. The cutter settles it before any
- * record is parsed, and from then on it is only read. */
+/* How one file is laid out. The options decide that, and only a header with the named columns or
+ * Excel's note may fill in what they leave open. The cutter settles it before any record is parsed.
+ */
 #ifndef INPUT_LAYOUT_H
 #define INPUT_LAYOUT_H
 
@@ -8,16 +9,15 @@
 
 struct layout {
     const struct arguments *arguments;
-    bool by_columns, has_header;
-    bool is_settled, is_delimiter_named, began_with_mark;
-    bool refuses_tabs; /* only the first row says that they are not the delimiter */
+    bool by_columns, has_header, is_settled, began_with_mark;
+    bool is_delimiter_said; /* by an option or by the file */
     struct dialect dialect;
     struct columns columns;
-    size_t width;          /* of the first row, or 0 if rows may be wider */
-    struct buffer text;    /* of the first row */
-    struct row first_row;  /* its fields; a line that is not split is one */
-    bool starts_name[256]; /* whether a name in the header starts with each byte, in either case */
-    uint64_t name_sizes;   /* bit n % 64 is set if a name, with up to two spaces, has n bytes */
+    struct buffer text;   /* of the first row */
+    struct row first_row; /* its fields; a line that is not split is one */
+    size_t width;         /* that other rows are held to, or 0 */
+    /* For each first byte of a name in the header, bit n % 64 is set if the name has n bytes. */
+    uint64_t name_sizes[256];
     char title_advice[64];
 };
 
@@ -25,19 +25,22 @@ struct layout {
 struct layout *layout_new(const struct arguments *arguments);
 void layout_free(struct layout *layout);
 
-enum opening {
-    OPENING_UNFINISHED,
-    OPENING_BLANK,
-    OPENING_HEADING,
-    OPENING_DATA, /* which is left for the parser */
-    OPENING_BAD_RECORD,
-    OPENING_BAD_FILE
+/* What a record is. */
+enum role {
+    ROLE_KEY,
+    ROLE_KEYLESS,
+    ROLE_BLANK, /* or the header again */
+    ROLE_HEADING,
+    ROLE_UNFINISHED,
+    /* These two come with a fault. --lenient passes only the first. */
+    ROLE_BAD_RECORD,
+    ROLE_BAD_FILE
 };
 
-/* Looks at the next record of a file whose layout is not settled, and sets `*newline` to its end.
- */
-enum opening layout_take(struct layout *layout, const char *start, struct stretch stretch,
-                         uint64_t line, const char **newline, struct fault *fault);
+/* Looks at the next record of a file whose layout is not settled, and sets `*ending` to its end.
+ * A ROLE_KEY is left for the parser. */
+enum role layout_take(struct layout *layout, const char *start, struct scan scan, uint64_t line,
+                      const char **ending, struct fault *fault);
 
 /* Whether the two have the same header, but for case, spaces and quotes. */
 bool layout_has_same_header(const struct layout *a, const struct layout *b);

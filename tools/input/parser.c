@@ -1,73 +1,153 @@
 #define _GNU_SOURCE /* memmem */
 #include "input/parser.h"
 
-#include "input/cutter.h"
+#include "input/doubts.h"
 #include "input/sniff.h"
+
+#include <sys/param.h>
+
+enum {
+    MOST_WAITING = 256
+};
+
+/* What a chunk has anywhere in it. Most lack these, and their rows are spared the checks. */
+struct contents {
+    bool marks, quotes, other_delimiters;
+};
 
 static void hash_waiting(struct parser *parser, struct batch *batch)
 {
-    size_t count = parser->waiting_count;
-    if (count)
-        scalebloom_hash_many(parser->filter, parser->waiting, count,
-                             batch->digests + batch->count - count);
-    parser->waiting_count = parser->built_size = 0;
+    size_t count = parser->waiting, width = parser->row_size / sizeof(scalebloom_key);
+    if (count && count == batch->count)
+        batch->starts_with_number = width == 1 && keys_start_with_number(&parser->keys);
+    int status =
+        count ? keys_hash(&parser->keys, width, count, batch->digests + batch->count - count) : 0;
+    parser->status = parser->status ? parser->status : status;
+    parser->waiting = 0;
 }
 
+/* The record's fields are the last that were appended, and take this many bytes. */
 static inline void keep(struct parser *parser, struct batch *batch, struct record record,
-                        scalebloom_key key)
+                        size_t size)
 {
+    if (size != parser->row_size)
+        hash_waiting(parser, batch);
     if (batch->count == batch->capacity)
         batch_grow(batch);
+    parser->row_size = size;
     batch->records[batch->count++] = record;
-    parser->waiting[parser->waiting_count++] = key;
-    if (parser->waiting_count == MOST_WAITING)
+    if (++parser->waiting == parser->most_waiting)
         hash_waiting(parser, batch);
 }
 
-/* A key that was built outside the text lasts only until the next one is. */
-static void keep_any(struct parser *parser, struct batch *batch, struct record record,
-                     scalebloom_key key)
-{
-    bool is_built = (uintptr_t)key.data - (uintptr_t)batch->text.bytes >= batch->text.size;
-    if (is_built && key.size <= sizeof parser->built - parser->built_size) {
-        key.data = memcpy(parser->built + parser->built_size, key.data, key.size);
-        parser->built_size += key.size;
-        is_built = false;
-    }
-    keep(parser, batch, record, key);
-    if (is_built)
-        hash_waiting(parser, batch);
-}
-
-static bool check_marks(const struct keys *keys, scalebloom_key line, struct fault *fault)
+static bool check_marks(const struct parser *parser, const struct layout *layout,
+                        scalebloom_key line, struct fault *fault)
 {
     if (line.size > 2 && memcmp(line.data, "\xff\xfe", 2) == 0 &&
         memchr(line.data, '\0', line.size))
         return sniff_text(line.data, line.size, fault);
-    /* In other text the same character is a rare kind of space, and quotes make it surely so. */
-    bool has_fields = keys->layout->by_columns || keys->layout->arguments->json_key_count;
-    bool expects_marks = keys->layout->began_with_mark || (keys->skips_empty && !has_fields);
-    return !expects_marks || !memmem(line.data, line.size, BYTE_ORDER_MARK, 3) ||
-           (has_fields && memchr(line.data, '"', line.size)) ||
+    /* In other text the same character is a rare kind of space. Joined rows show by their width. */
+    return layout->by_columns || layout->arguments->given & (OPTION(JSON_KEY) | OPTION(AS_IS)) ||
+           !(layout->began_with_mark || parser->keys.skips_empty) ||
+           !memmem(line.data, line.size, BYTE_ORDER_MARK, 3) ||
            FAIL(fault, "it has a byte order mark inside it, as when a file with no last newline is "
-                       "joined to another; pass the files one by one");
+                       "joined to another; pass the files one by one, or --as-is");
+}
+
+/* Spreadsheets save an empty row as a line of delimiters. */
+static inline bool is_blank(struct dialect dialect, scalebloom_key line)
+{
+    for (const char *at = line.data, *end = at + line.size; at < end; at++)
+        if (*at != dialect.delimiter && *at != ' ' && *at != '\t')
+            return false;
+    return true;
+}
+
+/* A delimiter may end every row under a header. One that ends only some has been pushed there. */
+static bool check_padding(struct batch *batch, size_t width, uint64_t lines, struct fault *fault)
+{
+    if (!batch->first_row.width)
+        batch->first_row = (struct first_row){width, lines, batch->keyless_count};
+    return width == batch->first_row.width || batch_refuse_padding(fault);
+}
+
+static inline enum role take_row(struct parser *parser, struct batch *batch,
+                                 struct contents contents, scalebloom_key text, uint64_t lines,
+                                 struct fault *fault)
+{
+    const struct layout *layout = batch->layout;
+    const struct row *row = &parser->row;
+    if (row->state && !doubts_check_syntax(layout, row, fault))
+        return ROLE_BAD_RECORD;
+    enum role role = layout->has_header && doubts_starts_with_name(layout, *row->fields)
+                         ? doubts_check_names(layout, row, fault)
+                         : ROLE_KEY;
+    if (role != ROLE_KEY)
+        return role;
+    if ((contents.other_delimiters || row->count == 1) &&
+        !doubts_check_delimiter(layout, row, text, "", fault))
+        return ROLE_BAD_RECORD;
+    if (contents.quotes && memchr(text.data, '"', text.size) &&
+        !doubts_check_quotes(layout, row, text, &parser->trial, fault))
+        return ROLE_BAD_RECORD;
+    if (layout->width && row->count != layout->width && !doubts_check_width(layout, row, fault))
+        return ROLE_BAD_RECORD;
+    if (layout->width && MAX(row->count, layout->width) != batch->first_row.width &&
+        !check_padding(batch, MAX(row->count, layout->width), lines, fault))
+        return ROLE_BAD_FILE;
+    return keys_take_row(&parser->keys, layout, row, fault);
+}
+
+static inline enum role take_record(struct parser *parser, struct batch *batch,
+                                    struct contents contents, scalebloom_key text, uint64_t lines,
+                                    struct fault *fault)
+{
+    const struct layout *layout = batch->layout;
+    scalebloom_key line = {text.data, row_size(text.data, (const char *)text.data + text.size - 1)};
+    if (line.size > MAX_RECORD)
+        return REFUSE(ROLE_BAD_FILE, fault, "it is longer than the limit of %d MiB",
+                      MAX_RECORD >> 20);
+    if (contents.marks && !check_marks(parser, layout, line, fault))
+        return ROLE_BAD_FILE;
+    if (layout->by_columns)
+        return is_blank(layout->dialect, line)
+                   ? ROLE_BLANK
+                   : take_row(parser, batch, contents, text, lines, fault);
+    if (layout->has_header &&
+        doubts_check_names(layout, &(struct row){.count = 1, .fields = &line}, fault) == ROLE_BLANK)
+        return ROLE_BLANK;
+    return keys_take_line(&parser->keys, layout->arguments, line, fault);
 }
 
 /* Returns false if the input ends here, with a fault. */
-static inline bool take_record(struct parser *parser, struct batch *batch, struct record record,
-                               scalebloom_key key, bool has_odd_bytes)
+static inline bool place_record(struct parser *parser, struct batch *batch,
+                                struct contents contents, struct record record, uint64_t lines)
 {
     const struct arguments *arguments = batch->layout->arguments;
+    struct keys *keys = &parser->keys;
+    size_t fields = keys->fields.size, built = keys->built.size;
     struct fault fault;
-    enum role role = ROLE_BAD_FILE;
-    if (key.size > MAX_RECORD)
-        fault_note(&fault, "it is longer than the limit of %d MiB", MAX_RECORD >> 20);
-    else if (!has_odd_bytes || check_marks(&parser->keys, key, &fault))
-        role = keys_find(&parser->keys, &key, &fault);
+    enum role role =
+        take_record(parser, batch, contents,
+                    (scalebloom_key){keys->text + record.start, record.size}, lines, &fault);
     if (role == ROLE_KEY) {
-        keep_any(parser, batch, record, key);
-    } else if (role == ROLE_KEYLESS ? arguments->keyless != KEYLESS_FAIL
-                                    : role == ROLE_BAD_RECORD && is_lenient(arguments)) {
+        keep(parser, batch, record, keys->fields.size - fields);
+        if (arguments->time_key)
+            batch->times[batch->count - 1] = keys->time;
+        if (!parser->status || parser->most_waiting > 1)
+            return true;
+        batch->count--;
+        role = parser->status == SCALEBLOOM_ENOMEM
+                   ? REFUSE(ROLE_BAD_FILE, &fault, "out of memory")
+                   : REFUSE(ROLE_BAD_RECORD, &fault,
+                            "its key is not UTF-8, so -i could make different keys one; convert "
+                            "the file with iconv");
+        parser->status = 0;
+    }
+    keys->fields.size = fields;
+    keys->built.size = built;
+    if (role == ROLE_KEYLESS ? arguments->keyless != KEYLESS_FAIL
+                             : role == ROLE_BAD_RECORD && is_lenient(arguments)) {
         batch_add_keyless(batch, record);
     } else if (role != ROLE_BLANK) {
         fault_note(&batch->fault, "%s", role == ROLE_KEYLESS ? "it has no key" : fault.message);
@@ -77,59 +157,73 @@ static inline bool take_record(struct parser *parser, struct batch *batch, struc
     return true;
 }
 
-static uint64_t count_newlines(const char *at, const char *end)
+static struct contents look_over(const struct layout *layout, const char *start, size_t size)
 {
-    uint64_t count = 0;
-    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        count++;
-    return count;
+    bool is_csv = layout->dialect.is_csv;
+    return (struct contents){
+        .marks =
+            layout->dialect.terminator && (memchr(start, 0xef, size) || memchr(start, 0xff, size)),
+        .quotes = layout->by_columns && !is_csv && memchr(start, '"', size),
+        .other_delimiters = is_csv && !layout->is_delimiter_said &&
+                            (memchr(start, ';', size) || memchr(start, '\t', size)),
+    };
 }
 
 static void split(struct parser *parser, struct batch *batch)
 {
-    const char *text = batch->text.bytes, *start = text + batch->begin,
-               *end = text + batch->text.size;
-    const size_t size = (size_t)(end - start);
-    const bool is_raw = GIVEN(batch->layout->arguments, ZERO);
-    /* Most text has neither byte that can start a byte order mark, and is spared the search. */
-    const bool has_odd_bytes = !is_raw && (memchr(start, 0xef, size) || memchr(start, 0xff, size));
-    parser->keys.layout = batch->layout;
-    parser->keys.next_quote = NULL;
-    parser->keys.end = end;
-    const bool is_plain =
-        keys_are_whole_records(&parser->keys) && !has_odd_bytes && size <= MAX_RECORD;
-    const struct record *tall = (const void *)batch->tall_rows.bytes;
-    size_t tall_left = batch->tall_rows.size / sizeof *tall;
-    uint64_t lines = 0;
-    for (const char *ending = NULL; start < end; start = ending + 1, lines++) {
-        bool is_tall = tall_left && start == text + tall->start;
-        ending = is_tall ? start + tall->size - 1
-                         : memchr(start, is_raw ? '\0' : '\n', (size_t)(end - start));
-        start = has_odd_bytes ? row_after_marks(start, ending) : start;
+    const struct layout *layout = batch->layout;
+    struct keys *keys = &parser->keys;
+    const char *text = keys->text = batch->text.bytes, *start = text + batch->begin,
+               *end = keys->end = text + batch->text.size;
+    const struct contents contents = look_over(layout, start, (size_t)(end - start));
+    const bool is_plain = !layout->by_columns && !layout->has_header &&
+                          !layout->arguments->json_key_count && !contents.marks && !keys->trims &&
+                          keys->settings.key_type <= SCALEBLOOM_KEYS_TEXT &&
+                          end - start <= MAX_RECORD && parser->most_waiting > 1;
+    /* Most rows that are not CSV need to be split only as far as their key. */
+    const size_t wanted =
+        layout->has_header || contents.quotes ? SIZE_MAX : MAX(layout->columns.last, 2);
+    struct scan scan = {layout->dialect, end, .is_final = true,
+                        .is_lenient = is_lenient(layout->arguments)};
+    row_seek(&scan, start);
+    uint64_t rows = 0, lines = 0;
+    for (const char *ending = NULL; start < end;
+         start = ending + 1, lines = ++rows + scan.inner_lines) {
+        start = contents.marks ? row_after_marks(start, end) : start;
+        ending = layout->by_columns ? row_split(&parser->row, &scan, start, wanted)
+                                    : memchr(start, scan.dialect.terminator, (size_t)(end - start));
         struct record record = {(uint32_t)(start - text), (uint32_t)(ending + 1 - start)};
-        scalebloom_key key = {start, is_raw ? record.size - 1 : row_size(start, ending)};
-        if (is_plain && key.size)
-            keep(parser, batch, record, key);
-        else if (!take_record(parser, batch, record, key, has_odd_bytes))
+        if (is_plain && row_size(start, ending)) {
+            keys_add_field(keys, (scalebloom_key){start, row_size(start, ending)});
+            keep(parser, batch, record, sizeof(scalebloom_key));
+        } else if (!place_record(parser, batch, contents, record, lines)) {
             break;
-        if (is_tall) {
-            lines += count_newlines(start, ending);
-            tall++, tall_left--;
         }
     }
-    batch->lines += lines;
+    hash_waiting(parser, batch);
+    batch->lines = batch->opening_lines + lines;
 }
 
 void parser_parse(struct parser *parser, struct batch *batch)
 {
+    batch->lines = batch->opening_lines;
     if (batch->begin >= batch->text.size)
         return;
+    size_t keyless = batch->keyless_count;
+    parser->most_waiting = MOST_WAITING;
     split(parser, batch);
-    hash_waiting(parser, batch);
+    /* The library does not say which key it refused, so they are hashed again one by one. */
+    if (parser->status) {
+        parser->status = 0;
+        parser->most_waiting = 1;
+        batch->count = batch->first_row.width = 0;
+        batch->keyless_count = keyless;
+        split(parser, batch);
+    }
     if (parser->looks_up)
-        batch->hits =
-            scalebloom_has_digests(parser->filter, batch->digests, batch->count, batch->answers);
-    buffer_reset(&parser->keys.folded);
-    buffer_reset(&parser->keys.joined);
-    buffer_reset(&parser->keys.row.unquoted);
+        batch->hits = scalebloom_has_digests(parser->keys.filter, batch->digests, batch->count,
+                                             batch->answers);
+    keys_reset(&parser->keys);
+    buffer_reset(&parser->row.unquoted);
+    buffer_reset(&parser->trial.unquoted);
 }

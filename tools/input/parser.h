@@ -5,19 +5,14 @@
 #include "input/batch.h"
 #include "input/keys.h"
 
-enum {
-    MOST_WAITING = 256
-};
-
 struct parser {
-    const scalebloom *filter; /* which gives the digests */
-    bool looks_up;            /* and the answers */
+    bool looks_up; /* it asks the filter too */
     struct keys keys;
-    /* The keys of the batch's last records, which are hashed together because that is faster. */
-    scalebloom_key waiting[MOST_WAITING];
-    size_t waiting_count;
-    char built[MOST_WAITING * 64]; /* those that are not in the text */
-    size_t built_size;
+    struct row row, trial;
+    /* The batch's last records, which wait to be hashed together, and the bytes of each one's
+     * fields. */
+    size_t waiting, most_waiting, row_size;
+    int status; /* of the first hashing that failed */
 };
 
 /* A fault in a record ends the batch there, and takes the place of a later one of the cutter's. */

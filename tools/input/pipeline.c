@@ -1,10 +1,10 @@
-#define _GNU_SOURCE /* sched_getaffinity */
 #include "input/pipeline.h"
 
+#include "common/cores.h"
 #include "common/report.h"
 
+#include <malloc.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/param.h>
@@ -12,6 +12,8 @@
 enum {
     RING = 2 * MAX_THREADS,
     SLOTS_A_THREAD = 8,
+    /* One thread cuts and one uses the filter, and this many parsers keep either of those busy. */
+    MOST_USEFUL_THREADS = 8,
     /* No more is cut while this much text waits, which only very long records reach. */
     MOST_BYTES_AHEAD = 32 << 20,
     /* A shorter input is done before threads would pay. */
@@ -130,11 +132,11 @@ static void start_threads(void)
 
 void pipeline_start(struct cutter given_cutter, const struct parser *parser, size_t threads)
 {
-    cpu_set_t cores;
-    if (!threads)
-        threads =
-            sched_getaffinity(0, sizeof cores, &cores) ? MAX_THREADS : (size_t)CPU_COUNT(&cores);
-    thread_count = MIN(threads, MAX_THREADS);
+#ifdef M_MMAP_THRESHOLD
+    /* Otherwise glibc learns to keep the memory of long records, for each thread by itself. */
+    mallopt(M_MMAP_THRESHOLD, 2 * KEPT_BYTES);
+#endif
+    thread_count = threads ? threads : MIN(cores_usable("/"), MOST_USEFUL_THREADS);
     slot_count = thread_count > 1 ? MIN(SLOTS_A_THREAD * thread_count, RING) : 1;
     cutter = given_cutter;
     parsers = resize_array(NULL, thread_count, sizeof *parsers);

@@ -1,236 +1,240 @@
+#define _GNU_SOURCE /* memrchr */
 #include "input/row.h"
 
 #include <endian.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-enum {
-    MAX_FIELDS = 1000000
+/* These keep a scan's state in registers only if they become part of their caller. */
+#define INLINE static inline __attribute__((always_inline))
+
+/* One bit for each of 64 bytes, which is set if it is one of the three. */
+INLINE uint64_t places_of(const char *at, const sixteen_bytes sought[3])
+{
+    uint64_t places = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < 64; i += 16) {
+        sixteen_bytes bytes;
+        memcpy(&bytes, at + i, sizeof bytes);
+        bytes = (sixteen_bytes)((bytes == sought[0]) | (bytes == sought[1]) | (bytes == sought[2]));
+#ifdef __SSE2__
+        places |= (uint64_t)_mm_movemask_epi8((__m128i)bytes) << i;
+#else
+        /* The product gathers one bit of each byte in its top byte. */
+        uint64_t words[2];
+        memcpy(words, &bytes, sizeof words);
+        for (int half = 0; half < 2; half++)
+            places |= (le64toh(words[half]) & UINT64_MAX / 255) * UINT64_C(0x0102040810204080) >>
+                      56 << (i + 8 * half);
+#endif
+    }
+    return places;
+}
+
+INLINE struct cursor cursor_at(const struct scan *scan, const char *window)
+{
+    uint64_t marks = places_of(window, scan->sought);
+    return (struct cursor){window, scan->end - window < 64
+                                       ? marks & ((UINT64_C(1) << (scan->end - window)) - 1)
+                                       : marks};
+}
+
+void row_seek(struct scan *scan, const char *start)
+{
+    struct dialect dialect = scan->dialect;
+    scan->sought[0] = (sixteen_bytes){0} + dialect.delimiter;
+    scan->sought[1] = (sixteen_bytes){0} + dialect.terminator;
+    scan->sought[2] = dialect.is_csv ? (sixteen_bytes){0} + '"' : scan->sought[1];
+    scan->cursor = cursor_at(scan, start);
+}
+
+/* Gives NULL at the end. */
+INLINE const char *next_mark(const struct scan *scan, struct cursor *cursor)
+{
+    while (!cursor->marks) {
+        if (scan->end - cursor->window <= 64)
+            return NULL;
+        *cursor = cursor_at(scan, cursor->window + 64);
+    }
+    const char *mark = cursor->window + __builtin_ctzll(cursor->marks);
+    cursor->marks &= cursor->marks - 1;
+    return mark;
+}
+
+struct quoted {
+    enum {
+        QUOTE_IS_TEXT,
+        QUOTE_CLOSES,
+        QUOTE_MAY_CLOSE, /* in text that is still to come */
+        QUOTE_IS_STRAY   /* and the scan goes on right after it */
+    } kind;
+    const char *close;
+    bool has_doubled;
 };
 
-static const char *find(const char *from, const char *end, char byte)
+/* All that the command knows of quotes. One opens only a field's start, or follows spaces there.
+ * Elsewhere, as in 5" pipe, it is text, and so is a doubled one inside quotes. */
+INLINE struct quoted follow_quote(struct scan *scan, struct cursor *cursor, char delimiter,
+                                  const char *row, const char *open)
 {
-    return memchr(from, byte, (size_t)(end - from));
-}
-
-/* A doubled quote is text. */
-static const char *closing_quote(const char *at, const char *end)
-{
-    while ((at = find(at, end, '"')) && at + 1 < end && at[1] == '"')
-        at += 2;
-    return at;
-}
-
-/* A quote opens only a field's start, or follows spaces there. Elsewhere, as in 5" pipe, it is
- * text. */
-static bool opens_field(struct dialect dialect, const char *start, const char *quote)
-{
-    while (quote > start && quote[-1] == ' ' && dialect.delimiter != ' ')
-        quote--;
-    return quote == start || quote[-1] == dialect.delimiter;
-}
-
-static const char *end_after(struct dialect dialect, const char *start, const char *first,
-                             struct stretch stretch)
-{
-    const char *newline = first;
-    for (const char *at = start; dialect.is_csv && newline && (at = find(at, newline, '"')); at++) {
-        if (!opens_field(dialect, start, at))
-            continue;
-        at = closing_quote(at + 1, stretch.end);
-        if (!at)
-            return !stretch.is_final ? NULL : stretch.is_lenient ? first : stretch.end - 1;
-        if (at < newline)
-            continue;
-        newline = find(at, stretch.end, '\n');
-        if (newline && stretch.is_lenient && at[1] != dialect.delimiter &&
-            row_size(at + 1, newline))
-            return first;
+    const char *before = open, *at = NULL;
+    while (before > row && before[-1] == ' ' && delimiter != ' ')
+        before--;
+    if (before > row && before[-1] != delimiter && row_after_marks(row, before) != before)
+        return (struct quoted){.kind = QUOTE_IS_TEXT};
+    struct quoted quoted = {.kind = QUOTE_CLOSES};
+    uint64_t lines = 0;
+    while ((at = next_mark(scan, cursor)) &&
+           (*at != '"' || (at + 1 < scan->end && at[1] == '"' && next_mark(scan, cursor)))) {
+        quoted.has_doubled |= *at == '"';
+        lines += *at == '\n';
     }
-    return newline;
-}
-
-const char *row_end(struct dialect dialect, const char *start, struct stretch stretch,
-                    bool *is_tall)
-{
-    start = row_after_marks(start, stretch.end);
-    const char *first = find(start, stretch.end, '\n'),
-               *last = end_after(dialect, start, first, stretch);
-    *is_tall = last != first;
-    return last;
-}
-
-bool row_suggest_delimiter(struct dialect dialect, char delimiter, const char *more,
-                           struct fault *fault)
-{
-    if (delimiter == '\t')
-        return FAIL(fault, "its fields seem to be separated by tabs; pass -d '\\t'%s", more);
-    if (delimiter == ',' && !dialect.is_csv)
-        return FAIL(fault, "its fields seem to be separated by commas; pass --csv%s", more);
-    return FAIL(fault, "its fields seem to be separated by '%c'; pass -d '%c'%s", delimiter,
-                delimiter, more);
-}
-
-static scalebloom_key unquote(struct row *row, const char *at, const char *close)
-{
-    /* The room is for all the rest, so that earlier fields never move. */
-    char *out = buffer_room(&row->unquoted, (size_t)(row->end - at));
-    size_t size = 0;
-    for (; at < close; at += 1 + (*at == '"'))
-        out[size++] = *at;
-    row->unquoted.size += size;
-    return (scalebloom_key){out, size};
-}
-
-/* These three take the field at `*at`, and leave that at the delimiter or the end. */
-static scalebloom_key take_plain(const struct row *row, char delimiter, const char **at,
-                                 const char *from)
-{
-    const char *start = *at, *stop = find(from, row->end, delimiter);
-    *at = stop ? stop : row->end;
-    return (scalebloom_key){start, (size_t)(*at - start)};
-}
-
-static bool take_csv(struct row *row, struct dialect dialect, const char **at, struct fault *fault)
-{
-    scalebloom_key *field = &row->fields[row->count - 1];
-    const char *open = *at;
-    while (open < row->end && *open == ' ' && dialect.delimiter != ' ')
-        open++;
-    if (open == row->end || *open != '"') {
-        *field = take_plain(row, dialect.delimiter, at, open);
-        return true;
+    const char *after = at ? at + 1 : scan->end;
+    while (lines && after < scan->end && *after == '\r')
+        after++;
+    bool is_too_long = after - open > MAX_RECORD && scan->is_lenient;
+    if (after == scan->end && !scan->is_final && !is_too_long)
+        return (struct quoted){.kind = QUOTE_MAY_CLOSE};
+    if (!at || is_too_long ||
+        (lines && scan->is_lenient && *after != delimiter && *after != '\n')) {
+        *cursor = cursor_at(scan, open + 1);
+        return (struct quoted){.kind = QUOTE_IS_STRAY};
     }
-    const char *quote = find(open + 1, row->end, '"');
-    bool has_doubled = quote && quote + 1 < row->end && quote[1] == '"';
-    const char *close = has_doubled ? closing_quote(quote, row->end) : quote;
-    if (!close)
-        return FAIL(fault, "it opens a quote that is never closed");
-    /* After spaces the quotes protect delimiters, but stay in the key, as stored filters have it.
-     */
-    if (open > *at &&
-        (close + 1 == row->end || close[1] == dialect.delimiter || !find(open, close, '\n'))) {
-        *field = take_plain(row, dialect.delimiter, at, close);
-        return true;
+    scan->inner_lines += lines;
+    quoted.close = at;
+    return quoted;
+}
+
+const char *row_end_of_whole(struct scan scan, const char *start)
+{
+    const char delimiter = scan.dialect.delimiter;
+    const char *at = scan.dialect.is_csv ? memchr(start, '"', (size_t)(scan.end - start)) : NULL;
+    const char *last =
+        memrchr(start, scan.dialect.terminator, (size_t)((at ? at : scan.end) - start));
+    start = last ? last + 1 : start;
+    if (!at)
+        return start;
+    /* Delimiters have no say in where a row ends, so the scan does not stop at them. */
+    scan.dialect.delimiter = '"';
+    row_seek(&scan, at);
+    for (struct cursor cursor = scan.cursor; (at = next_mark(&scan, &cursor));) {
+        if (*at != '"')
+            start = at + 1;
+        else if (follow_quote(&scan, &cursor, delimiter, start, at).kind == QUOTE_MAY_CLOSE)
+            break;
     }
-    *field = has_doubled ? unquote(row, open + 1, close)
-                         : (scalebloom_key){open + 1, (size_t)(close - open - 1)};
-    *at = ++close;
-    if (close == row->end || *close == dialect.delimiter)
-        return true;
-    if (row->count == 1 && *close && strchr(",;\t|", *close))
-        return row_suggest_delimiter(dialect, *close, "", fault);
-    return FAIL(fault,
-                "field %zu goes on after its closing quote; a quote inside quotes must be doubled",
-                row->count);
+    return start;
 }
 
-static const char *skip_while_blank(const char *at, const char *end, bool is_blank)
+static bool make_room(struct row *row)
 {
-    while (at < end && (*at == ' ' || *at == '\t') == is_blank)
-        at++;
-    return at;
-}
-
-static scalebloom_key take_word(const struct row *row, const char **at)
-{
-    const char *start = skip_while_blank(*at, row->end, true);
-    const char *stop = skip_while_blank(start, row->end, false);
-    *at = skip_while_blank(stop, row->end, true) == row->end ? row->end : stop;
-    return (scalebloom_key){start, (size_t)(stop - start)};
-}
-
-static bool make_room(struct row *row, struct fault *fault)
-{
-    if (row->count >= MAX_FIELDS)
-        return FAIL(fault, "it has more than the limit of %d fields", MAX_FIELDS);
-    row->capacity = row->count < MAX_FIELDS / 3 ? 2 * row->count + 16 : MAX_FIELDS;
+    if (row->capacity == MAX_FIELDS) {
+        row->state = ROW_TOO_WIDE;
+        return false;
+    }
+    row->capacity = MIN(2 * row->capacity + 16, MAX_FIELDS);
     row->fields = resize_array(row->fields, row->capacity, sizeof *row->fields);
     return true;
 }
 
-bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, size_t wanted,
-               struct fault *fault)
+INLINE void add_field(struct row *row, size_t *count, const char *start, size_t size)
 {
-    const char *at = text.data;
-    row->end = at + text.size;
-    row->count = row->unquoted.size = 0;
-    for (; at <= row->end && row->count < wanted; at++) {
-        if (row->count == row->capacity && !make_room(row, fault))
-            return false;
-        scalebloom_key *field = &row->fields[row->count++];
-        if (dialect.is_csv) {
-            if (!take_csv(row, dialect, &at, fault))
-                return false;
-        } else if (dialect.by_blanks) {
-            *field = take_word(row, &at);
-        } else if (*at == '"' && (dialect.delimiter == ',' || dialect.delimiter == ';')) {
-            /* With other delimiters, such as the spaces of a log, a quote is more likely text. */
-            return FAIL(fault, "field %zu is quoted; pass --csv", row->count);
-        } else {
-            *field = take_plain(row, dialect.delimiter, &at, at);
-        }
-    }
-    row->rest = at <= row->end ? at : NULL;
-    return true;
+    if (__builtin_expect(*count < row->capacity, 1) || make_room(row))
+        row->fields[(*count)++] = (scalebloom_key){start, size};
 }
 
-/* One bit for each of 64 bytes, which is set if it is this one. */
-static inline uint64_t places_of(char byte, const char *at)
+static scalebloom_key undouble(struct row *row, scalebloom_key field, const char *end)
 {
-    uint64_t places = 0;
-#ifdef __SSE2__
-    for (int i = 0; i < 4; i++) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)at + i);
-        places |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte))) << 16 * i;
-    }
-#else
-    const uint64_t each = UINT64_C(0x0101010101010101), low = 0x7f * each;
-    for (int i = 0; i < 64; i += 8) {
-        uint64_t word;
-        memcpy(&word, at + i, sizeof word);
-        word = le64toh(word) ^ (unsigned char)byte * each;
-        /* This leaves a 1 in each byte that was zero, and the product gathers them. */
-        places |= ((~(((word & low) + low) | word | low) >> 7) * UINT64_C(0x0102040810204080) >> 56)
-                  << i;
-    }
-#endif
-    return places;
+    /* The room is for all the rest, so that earlier fields never move. */
+    const char *text = field.data;
+    char *out = buffer_room(&row->unquoted, (size_t)(end - text));
+    size_t size = 0;
+    for (size_t at = 0; at < field.size; at += 1 + (size_t)(text[at] == '"'))
+        out[size++] = text[at];
+    row->unquoted.size += size;
+    return (scalebloom_key){out, size};
 }
 
-size_t row_split_plain(struct row *row, char delimiter, scalebloom_key text, size_t wanted,
-                       bool counts_all)
+/* After spaces the quotes protect delimiters but stay in the key, as stored filters have it. */
+static inline scalebloom_key unquote(struct row *row, scalebloom_key field, struct quoted quoted,
+                                     const char *end)
 {
-    const char *start = text.data, *const end = start + text.size;
-    scalebloom_key *const fields = row->fields;
-    const size_t room = wanted < row->capacity ? wanted : row->capacity;
+    const char *start = field.data;
+    if (quoted.close + 1 != start + field.size &&
+        (*start == '"' || memchr(start, '\n', field.size))) {
+        row->stray = (char)(row->state ? row->stray : quoted.close[1]);
+        row->state = ROW_GOES_ON;
+    }
+    if (*start != '"' || row->state)
+        return field;
+    field = (scalebloom_key){start + 1, field.size - 2};
+    return quoted.has_doubled ? undouble(row, field, end) : field;
+}
+
+static const char *split_words(struct row *row, const struct scan *scan, const char *at,
+                               size_t wanted)
+{
+    const char *ending = memchr(at, scan->dialect.terminator, (size_t)(scan->end - at));
+    for (const char *end = ending ? at + row_size(at, ending) : at; at < end && row->count < wanted;
+         at++) {
+        const char *start = at;
+        while (at < end && *at != ' ' && *at != '\t')
+            at++;
+        if (at > start)
+            add_field(row, &row->count, start, (size_t)(at - start));
+    }
+    return ending;
+}
+
+/* `is_csv` is a constant. */
+INLINE const char *split_fields(struct row *row, struct scan *scan, const char *start,
+                                size_t wanted, bool is_csv)
+{
+    const char terminator = scan->dialect.terminator, *at = NULL;
+    struct cursor cursor = scan->cursor;
     size_t count = 0;
-    for (const char *at = start; at <= end && (counts_all || count < room); at += 64) {
-        uint64_t places = places_of(delimiter, at);
-        /* The end closes the last field as a delimiter would. */
-        if (end - at < 64)
-            places = (places & ((UINT64_C(1) << (end - at)) - 1)) | UINT64_C(1) << (end - at);
-        for (; places; places &= places - 1, count++) {
-            if (count >= room)
-                continue;
-            const char *stop = at + __builtin_ctzll(places);
-            fields[count] = (scalebloom_key){start, (size_t)(stop - start)};
-            start = stop + 1;
+    for (const char *field = start; (at = next_mark(scan, &cursor)); field = at + 1) {
+        struct quoted quoted = {0};
+        for (; is_csv && at && *at == '"'; at = next_mark(scan, &cursor)) {
+            struct quoted found = follow_quote(scan, &cursor, scan->dialect.delimiter, start, at);
+            if (found.kind == QUOTE_MAY_CLOSE)
+                return NULL;
+            row->state = found.kind == QUOTE_IS_STRAY ? ROW_UNCLOSED : row->state;
+            quoted = found.close ? found : quoted;
+        }
+        if (!at)
+            break;
+        scalebloom_key value = {field,
+                                *at == terminator ? row_size(field, at) : (size_t)(at - field)};
+        value = quoted.close ? unquote(row, value, quoted, scan->end) : value;
+        add_field(row, &count, value.data, value.size);
+        if (*at == terminator)
+            break;
+        if (!is_csv && count >= wanted) {
+            at = memchr(at, terminator, (size_t)(scan->end - at));
+            if (at && at - cursor.window < 64)
+                cursor.marks &= ~UINT64_C(1) << (at - cursor.window);
+            else
+                cursor = (struct cursor){at ? at - 63 : scan->end, 0};
+            break;
         }
     }
-    row->count = count < room ? count : room;
-    row->rest = start <= end ? start : NULL;
-    return row->rest && room < wanted ? 0 : count;
+    row->count = count;
+    scan->cursor = cursor;
+    return at;
 }
 
-bool row_is_blank(struct dialect dialect, scalebloom_key text)
+const char *row_split(struct row *row, struct scan *scan, const char *start, size_t wanted)
 {
-    for (const char *at = text.data, *end = at + text.size; at < end; at++)
-        if (*at != dialect.delimiter && *at != ' ' && *at != '\t')
-            return false;
-    return true;
+    row->count = row->unquoted.size = 0;
+    row->state = ROW_SOUND;
+    if (scan->dialect.by_blanks)
+        return split_words(row, scan, start, wanted);
+    return scan->dialect.is_csv ? split_fields(row, scan, start, wanted, true)
+                                : split_fields(row, scan, start, wanted, false);
 }
 
 void row_free(struct row *row)

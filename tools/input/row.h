@@ -3,21 +3,47 @@
 #define INPUT_ROW_H
 
 #include "common/buffer.h"
-#include "input/fault.h"
 
 #include <scalebloom.h>
 
+enum {
+    MAX_RECORD = 64 << 20,
+    MAX_FIELDS = 1000000
+};
+
 struct dialect {
-    char delimiter;
+    char delimiter, terminator;
     bool is_csv;    /* fields may be quoted, as in RFC 4180 */
     bool by_blanks; /* runs of spaces and tabs separate fields */
+};
+
+typedef char sixteen_bytes __attribute__((vector_size(16)));
+
+/* Text that is read row after row. 64 bytes after its end must be readable. */
+struct scan {
+    struct dialect dialect;
+    const char *end;
+    bool is_final;        /* nothing follows */
+    bool is_lenient;      /* a quote that is not closed as it should be spoils only its own line */
+    uint64_t inner_lines; /* the newlines that have been passed inside quotes */
+    sixteen_bytes sought[3]; /* the delimiter, the terminator and under --csv the quote */
+    struct cursor {
+        const char *window;
+        uint64_t marks; /* a bit for each of those in its 64 bytes that is still to come */
+    } cursor;
 };
 
 struct row {
     size_t count, capacity;
     scalebloom_key *fields;
-    const char *rest, *end; /* what has not been split; `rest` is NULL if all has */
     struct buffer unquoted;
+    enum {
+        ROW_SOUND,
+        ROW_UNCLOSED,
+        ROW_GOES_ON, /* after a closing quote, with the byte `stray` */
+        ROW_TOO_WIDE
+    } state;
+    char stray;
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -31,42 +57,21 @@ static inline const char *row_after_marks(const char *start, const char *end)
 }
 
 /* The size of a line without its carriage returns. */
-static inline size_t row_size(const char *start, const char *newline)
+static inline size_t row_size(const char *start, const char *ending)
 {
-    while (newline > start && newline[-1] == '\r')
-        newline--;
-    return (size_t)(newline - start);
+    for (bool is_line = *ending == '\n'; is_line && ending > start && ending[-1] == '\r';)
+        ending--;
+    return (size_t)(ending - start);
 }
 
-/* The text in which a row's end is looked for. */
-struct stretch {
-    const char *end;
-    bool is_final;   /* nothing follows, and it ends with a newline */
-    bool is_lenient; /* a quote that is not closed as it should be spoils only its own line */
-};
+void row_seek(struct scan *scan, const char *start);
 
-/* Gives the newline that ends the row at `start`, or NULL if it has not come yet. If the row
- * spans lines, `*is_tall` is set. */
-const char *row_end(struct dialect dialect, const char *start, struct stretch stretch,
-                    bool *is_tall);
+/* Finds at least the first `wanted` fields of the row at `start`, where the scan stands. They last
+ * until the next call. It gives the row's terminator, or NULL if that has not come yet. */
+const char *row_split(struct row *row, struct scan *scan, const char *start, size_t wanted);
 
-/* Finds at least the first `wanted` fields, which last until the next call. A row of CSV with a
- * quote in it needs SIZE_MAX, since a stray one may have swallowed other rows. */
-bool row_split(struct row *row, struct dialect dialect, scalebloom_key text, size_t wanted,
-               struct fault *fault);
-
-/* The quick way for a row without quotes, after which 64 bytes may be read. It gives the number of
- * its fields, at least as far as the wanted ones, or 0 if row_split must first make room for them.
- */
-size_t row_split_plain(struct row *row, char delimiter, scalebloom_key text, size_t wanted,
-                       bool counts_all);
-
-/* Spreadsheets save an empty row as a line of delimiters. */
-bool row_is_blank(struct dialect dialect, scalebloom_key text);
-
-/* Fails with advice to pass this delimiter. */
-bool row_suggest_delimiter(struct dialect dialect, char delimiter, const char *more,
-                           struct fault *fault);
+/* Gives the end of the last whole row from `start` on. */
+const char *row_end_of_whole(struct scan scan, const char *start);
 
 void row_free(struct row *row);
 

@@ -71,6 +71,10 @@ static bool take_step(struct source *source, struct buffer *text, struct fault *
     enum step step = codec->step(source->stream, &flow);
     if (step == STEP_DAMAGED)
         return FAIL(fault, "its %s stream is damaged", codec->name);
+    if (step == STEP_NEEDS_DICTIONARY)
+        return FAIL(fault,
+                    "its %s stream needs a dictionary; pipe it through 'zstd -dc -D DICTIONARY'",
+                    codec->name);
     if (step == STEP_NEEDS_MEMORY)
         return FAIL(fault,
                     "its %s stream needs more memory than there is, or than the limit of %d MiB",

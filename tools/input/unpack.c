@@ -65,6 +65,8 @@ static enum step zstd_step(void *state, struct flow *flow)
     ZSTD_ErrorCode code = ZSTD_getErrorCode(status);
     if (code == ZSTD_error_memory_allocation || code == ZSTD_error_frameParameter_windowTooLarge)
         return STEP_NEEDS_MEMORY;
+    if (code == ZSTD_error_dictionary_wrong)
+        return STEP_NEEDS_DICTIONARY;
     return code ? STEP_DAMAGED : status ? STEP_GOES_ON : STEP_ENDS_STREAM;
 }
 

@@ -15,12 +15,14 @@ enum step {
     STEP_GOES_ON,
     STEP_ENDS_STREAM,
     STEP_DAMAGED,
+    STEP_NEEDS_DICTIONARY,
     STEP_NEEDS_MEMORY
 };
 
 enum {
-    /* The most that a stream may ask for its window. `xz -9` and `zstd --long` are within it. */
-    UNPACK_WINDOW_BITS = 28
+    /* The most that a stream may ask for its window. It is the most that zstd writes on such a CPU.
+     */
+    UNPACK_WINDOW_BITS = sizeof(size_t) > 4 ? 31 : 30
 };
 
 struct codec {

@@ -1,7 +1,6 @@
 #include "store/making.h"
 
 #include "common/report.h"
-#include "input/folding.h"
 
 #include <math.h>
 
@@ -45,10 +44,6 @@ scalebloom *making_filter(const struct arguments *arguments, uint64_t keys, doub
         die("a fixed filter has no --growth or --tightening");
     scalebloom_options options = arguments->settings;
     options.scheme = making_scheme(arguments);
-    options.hasher = folding_hasher(folding_asked(arguments));
-    options.flags = (GIVEN(arguments, REMOVABLE) ? SCALEBLOOM_REMOVABLE : 0U) |
-                    (GIVEN(arguments, WINDOW) ? SCALEBLOOM_UNIX_TIME : 0U) |
-                    (GIVEN(arguments, DISTINCT) ? SCALEBLOOM_DISTINCT_KEYS : 0U);
     keys = GIVEN(arguments, KEYS) ? arguments->keys : keys;
     rate = GIVEN(arguments, RATE) ? arguments->rate : rate;
 

@@ -4,6 +4,7 @@
 #include "common/numbers.h"
 #include "common/paths.h"
 #include "common/report.h"
+#include "input/layout.h"
 #include "output/output.h"
 
 #include <errno.h>
@@ -18,12 +19,11 @@ enum {
 
 scalebloom_options store_options(const struct arguments *arguments)
 {
-    static const scalebloom_hasher of_any_name = {.size = sizeof of_any_name};
     scalebloom_options options = SCALEBLOOM_OPTIONS_INIT;
     options.max_bytes = arguments->settings.max_bytes;
-    options.hasher = &of_any_name;
-    options.flags = (GIVEN(arguments, DISTINCT) ? SCALEBLOOM_DISTINCT_KEYS : 0U) |
-                    (GIVEN(arguments, NO_VERIFY) ? SCALEBLOOM_NO_VERIFY : 0U);
+    options.flags = SCALEBLOOM_WITHOUT_HASHER |
+                    (arguments->settings.flags & (SCALEBLOOM_DISTINCT_KEYS | SCALEBLOOM_NO_VERIFY |
+                                                  SCALEBLOOM_NO_OVERFILL | SCALEBLOOM_NO_RENEWAL));
     return options;
 }
 
@@ -74,11 +74,9 @@ scalebloom *store_map(const char *path, const struct arguments *arguments)
 {
     scalebloom_options options = store_options(arguments);
     scalebloom *filter = NULL;
-    /* A window's time is yet to be set. */
     if (!is_stream(path) && arguments->format <= SCALEBLOOM_FORMAT_NATIVE &&
-        scalebloom_map(&filter, path, &options, NULL) == 0 && !store_info(filter).window)
+        scalebloom_map(&filter, path, &options, NULL) == 0)
         return filter;
-    scalebloom_free(filter);
     return store_load(path, arguments);
 }
 
@@ -101,19 +99,35 @@ void store_save(const scalebloom *filter, const char *path, int format)
 
 void store_set_time(scalebloom *filter, const char *path)
 {
-    scalebloom_info info = store_info(filter);
-    if (!info.window || !(info.flags & SCALEBLOOM_UNIX_TIME))
-        return;
+    scalebloom_error error;
     uint64_t now = (uint64_t)time(NULL);
-    /* Time never runs back, so such a filter would forget nothing until the clock had caught up. */
-    if (info.time > now && info.time - now > info.window) {
-        scalebloom_error error;
-        report_warning("%s: the clock has gone back from %s to %s; its keys keep their ages", path,
-                       time_text(info.time).text, time_text(now).text);
-        if (scalebloom_set_window(filter, 0, now, &error))
-            die("%s: %s", path, error.message);
-    }
-    scalebloom_set_time(filter, now);
+    int status = scalebloom_follow_clock(filter, now, &error);
+    if (status < 0)
+        die("%s: %s", path, error.message);
+    if (status)
+        report_warning("%s: the clock has gone back to %s; its keys keep their ages", path,
+                       time_text(now).text);
+}
+
+/* The feed has left no late record in the batch, so at least one is taken. */
+size_t store_follow(scalebloom *filter, const char *path, const struct batch *batch, size_t first)
+{
+    store_set_time(filter, path);
+    bool has_times = first < batch->count && batch->layout->arguments->time_key;
+    return has_times ? first + scalebloom_follow_events(filter, batch->times + first,
+                                                        batch->count - first)
+                     : batch->count;
+}
+
+size_t store_add(scalebloom *filter, const char *path, struct batch *batch, size_t first,
+                 int *status)
+{
+    size_t done = 0;
+    for (*status = 0; !*status && first < batch->count; first += done)
+        *status = scalebloom_add_digests(filter, batch->digests + first,
+                                         store_follow(filter, path, batch, first) - first,
+                                         batch->answers + first, &done);
+    return first;
 }
 
 scalebloom_info store_info(const scalebloom *filter)
@@ -126,6 +140,8 @@ scalebloom_info store_info(const scalebloom *filter)
 void store_refuse_add(const scalebloom *filter, const char *name, int status)
 {
     scalebloom_error error;
-    die("%s: the filter cannot grow: %s", name,
-        scalebloom_check_growth(filter, &error) ? error.message : scalebloom_strerror(status));
+    scalebloom_explain(filter, status, &error);
+    die("%s: %s%s", name, error.message,
+        store_info(filter).growing ? ""
+                                   : "; make a larger one, or pass --overfill to create or add");
 }

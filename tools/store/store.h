@@ -3,8 +3,9 @@
 #define STORE_H
 
 #include "common/arguments.h"
+#include "input/batch.h"
 
-/* The options of every filter that is read. Any hash is taken, and the feed looks at its name. */
+/* The options of every filter that is read. Any hash is taken, since not every command hashes. */
 scalebloom_options store_options(const struct arguments *arguments);
 
 scalebloom *store_load(const char *path, const struct arguments *arguments);
@@ -14,6 +15,14 @@ void store_save(const scalebloom *filter, const char *path, int format);
 
 /* Brings a window in Unix time up to the clock, and leaves any other filter alone. */
 void store_set_time(scalebloom *filter, const char *path);
+
+/* Moves the filter's time on for the batch's records from `first`, by the clock or by their own
+ * times, and gives the end of those that it is right for. */
+size_t store_follow(scalebloom *filter, const char *path, const struct batch *batch, size_t first);
+
+/* Adds them all so, and gives how many are in. `*status` says why the rest are not. */
+size_t store_add(scalebloom *filter, const char *path, struct batch *batch, size_t first,
+                 int *status);
 
 scalebloom_info store_info(const scalebloom *filter);
 
