@@ -51,7 +51,7 @@ extern "C" {
  *   other call on the filter at the same time).
  * - A forked child may use a filter only if no other thread was in a call on it at the fork, since
  *   that call's lock would stay held for ever. Saving and syncing need no fork: both run beside
- *   concurrent adds. The child may free a filter of scalebloom_open(), but must not sync it.
+ *   concurrent adds. The child does not have its parent's turn at a file; see scalebloom_begin().
  * - The library prints nothing, never exits and keeps no state outside its filters.
  *
  * @see @ref scalebloom_creating, @ref scalebloom_keys, @ref scalebloom_inspecting,
@@ -79,7 +79,7 @@ enum scalebloom_code {
     SCALEBLOOM_ELIMIT = -3,     /**< Past max_bytes, the hash's width or a size limit. */
     SCALEBLOOM_EMISMATCH = -4,  /**< Filters, or a filter and a hasher or format, do not match. */
     SCALEBLOOM_ERATE = -5,      /**< A union would pass the rate allowed. */
-    SCALEBLOOM_EREADONLY = -6,  /**< The filter is a view, or sealed. */
+    SCALEBLOOM_EREADONLY = -6,  /**< The filter is a view, sealed, or between turns. */
     SCALEBLOOM_EIO = -7,        /**< The system or a callback failed; see `system_errno`. */
     SCALEBLOOM_ETRUNCATED = -8, /**< The input is shorter or longer than it says. */
     SCALEBLOOM_ECHECKSUM = -9,  /**< The input is damaged. */
@@ -213,7 +213,9 @@ enum scalebloom_flag {
      * A fixed filter answers #SCALEBLOOM_ELIMIT rather than pass both its size and its epsilon, or
      * with no epsilon, 1.25 times its capacity.
      */
-    SCALEBLOOM_NO_OVERFILL = 2048
+    SCALEBLOOM_NO_OVERFILL = 2048,
+    /** A wait for another writer ends with #SCALEBLOOM_EBUSY when a signal's handler cuts in. */
+    SCALEBLOOM_INTERRUPTIBLE = 4096
 };
 
 /**
@@ -737,7 +739,7 @@ typedef struct scalebloom_info {
     uint32_t format;        /**< The #scalebloom_format that it was read from, or 0. */
     uint32_t flags;         /**< The flags that it was made or opened with, and those stored. */
     uint32_t growing;       /**< 1 if it grows, 0 if it is fixed. */
-    uint32_t read_only;     /**< 1 if it is a view or sealed, else 0. */
+    uint32_t read_only;     /**< 1 if it is a view, sealed or between turns, else 0. */
     uint64_t window;        /**< How long it holds a key, or 0 if keys never expire. */
     uint64_t time;          /**< The latest time that it was given, or 0. */
     uint64_t journal_bytes; /**< In the file that it was read from, or last synced to. */
@@ -1194,6 +1196,17 @@ SCALEBLOOM_API int scalebloom_map(scalebloom **out, const char *path,
  *
  * One writer has a file at a time, and the command takes its turn too. The lock is on a hidden file
  * beside it, so the folder must be writable. Readers take no turn.
+ *
+ * Processes share a filter by taking short turns: begin, change, and commit or roll back. Of those
+ * that add one key, at most one commits it as new. What is committed survives a crash and is seen
+ * by every later refresh, and what is not leaves no trace. Each process has its own copy in memory.
+ * Between turns it answers lookups and takes a time, and any other change fails with
+ * #SCALEBLOOM_EREADONLY.
+ *
+ * Catching up replays what others have appended. It reads the whole file, beside the old copy, if
+ * that was replaced or there are changes to drop. It fails as scalebloom_load() does, or with
+ * #SCALEBLOOM_EMISMATCH if a filter of another kind or hash is there. Lookups may then be out of
+ * date, or see dropped changes, until a later refresh or begin succeeds.
  * @{
  */
 
@@ -1218,12 +1231,42 @@ SCALEBLOOM_API int scalebloom_open(scalebloom **out, const char *path, uint64_t 
  * replaced the file or written over it. Lookups go on
  * meanwhile. So do changes, except while the new bytes are being handed to the system.
  * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, #SCALEBLOOM_ENOTSUP unless the filter is of
- * scalebloom_open(), or #SCALEBLOOM_EIO. The file is then at its last synced state, unless the
- * message says that only the folder's sync failed. The filter keeps its changes, so a later sync
- * can succeed.
+ * scalebloom_open(), #SCALEBLOOM_EREADONLY unless this process has the turn, or #SCALEBLOOM_EIO.
+ * The file is then at its last synced state, unless the message says that only the folder's sync
+ * failed. The filter keeps its changes, so a later sync can succeed.
  * @threads adding
  */
 SCALEBLOOM_API int scalebloom_sync(scalebloom *filter, scalebloom_error *error);
+
+/**
+ * Syncs, and ends the turn. With no changes it does not wait for the disk.
+ * @return As scalebloom_sync(). After a failure it still has the turn and its changes.
+ * @threads exclusive, except that lookups may go on
+ */
+SCALEBLOOM_API int scalebloom_commit(scalebloom *filter, scalebloom_error *error);
+
+/**
+ * Ends any turn, drops the changes since the last sync, and catches up.
+ * @return 0, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOTSUP, or an error of catching up.
+ * @threads exclusive
+ */
+SCALEBLOOM_API int scalebloom_rollback(scalebloom *filter, scalebloom_error *error);
+
+/**
+ * Takes the turn again, after those that wait for it already, and catches up. A forked child first
+ * drops what its parent had not synced.
+ * @return As scalebloom_rollback(), #SCALEBLOOM_EBUSY, or #SCALEBLOOM_EINVAL if it has the turn.
+ * Any other failure leaves it between turns.
+ * @threads exclusive
+ */
+SCALEBLOOM_API int scalebloom_begin(scalebloom *filter, scalebloom_error *error);
+
+/**
+ * Catches up between turns, and never waits for a writer. In a turn it does nothing.
+ * @return As scalebloom_rollback().
+ * @threads exclusive
+ */
+SCALEBLOOM_API int scalebloom_refresh(scalebloom *filter, scalebloom_error *error);
 
 /** A writer's turn at a file. */
 typedef struct scalebloom_file_lock scalebloom_file_lock;
@@ -1231,7 +1274,7 @@ typedef struct scalebloom_file_lock scalebloom_file_lock;
 /**
  * Takes the turn that scalebloom_open() takes, and reads nothing. It is for a caller that loads and
  * saves the file itself, in any format. Of the options it uses the allocator and
- * #SCALEBLOOM_NO_WAIT.
+ * the two flags about waiting.
  * @return 0, #SCALEBLOOM_EBUSY, #SCALEBLOOM_EINVAL, #SCALEBLOOM_ENOMEM, or #SCALEBLOOM_EIO, also
  * for a file that could not be replaced.
  * @owns The caller ends the turn with scalebloom_unlock_file().

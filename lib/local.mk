@@ -51,6 +51,7 @@ lib_libcore_la_SOURCES = \
 	lib/chain/spread.c \
 	lib/chain/stage.c lib/chain/stage.h \
 	lib/chain/union.c \
+	lib/core/clock.h \
 	lib/core/digest.c lib/core/digest.h \
 	lib/core/filter.c lib/core/filter.h \
 	lib/core/folding.c lib/core/folding.h \
@@ -66,7 +67,6 @@ lib_libcore_la_SOURCES = \
 	lib/core/settings.c lib/core/settings.h \
 	lib/core/stored.c lib/core/stored.h \
 	lib/core/struct_size.c lib/core/struct_size.h \
-	lib/entries/clock.h \
 	lib/entries/combine.c lib/entries/combine.h \
 	lib/entries/entry.h \
 	lib/entries/slice.c lib/entries/slice.h \
@@ -78,6 +78,7 @@ lib_libcore_la_SOURCES = \
 	lib/foreign/guava.c \
 	lib/foreign/parquet.c \
 	lib/foreign/spark.c \
+	lib/format/catch_up.c \
 	lib/format/dispatch.c lib/format/dispatch.h \
 	lib/format/journal.c lib/format/journal.h \
 	lib/format/json.c \

@@ -14,15 +14,15 @@ installcheck-local:
 if HAVE_CHECK
 test_programs += \
 	tests/test_rate \
-		tests/test_accounts \
-		tests/test_clients \
+	tests/test_accounts \
+	tests/test_clients \
 	tests/test_command \
 	tests/test_command_files \
 	tests/test_crashes \
 	tests/test_damage \
 	tests/test_dedup \
 	tests/test_docs \
-		tests/test_events \
+	tests/test_events \
 	tests/test_filter \
 	tests/test_folder \
 	tests/test_forgetting \

@@ -34,7 +34,7 @@ TEST(other_bad_settings_are_refused_by_name)
     assert_refused(10, 0, NULL, SCALEBLOOM_EINVAL, "epsilon is 0");
     assert_refused(10, 0.01, OPTIONS(.scheme = 12), SCALEBLOOM_EINVAL, "scheme 12");
     assert_refused(10, 0.01, OPTIONS(.kernel = 5), SCALEBLOOM_EINVAL, "kernel 5");
-    assert_refused(10, 0.01, OPTIONS(.flags = 0x1001), SCALEBLOOM_EINVAL, "0x1000");
+    assert_refused(10, 0.01, OPTIONS(.flags = 0x2001), SCALEBLOOM_EINVAL, "0x2000");
     ck_assert_ptr_null(out);
     ck_assert(!scalebloom_scheme_name(0) && !scalebloom_scheme_name(12));
     ck_assert(!scalebloom_kernel_name(0) && !scalebloom_kernel_name(5));

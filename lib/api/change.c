@@ -18,6 +18,8 @@ int sbf_change_run(scalebloom *filter, enum sbf_change change, struct sbf_run *r
     if (filter->lock)
         sbf_run_hash(run, SBF_RUN);
     sbf_lock(sbf_live_recording(filter));
+    if (filter->file->is_clock_ahead)
+        sbf_live_set_time(filter, 0);
     int status = sbf_apply_change(filter, change, run, changed);
     sbf_live_record_run(filter, change, run, changed, status);
     sbf_unlock(sbf_live_recording(filter));

@@ -45,14 +45,40 @@ int scalebloom_open(scalebloom **out, const char *path, uint64_t n, double epsil
                   : sbf_error_about(error, open_filter(out, path, n, epsilon, &ours, error), path);
 }
 
-int scalebloom_sync(scalebloom *filter, scalebloom_error *error)
+static int on_file(scalebloom *filter, int (*call)(scalebloom *, scalebloom_error *),
+                   scalebloom_error *error)
 {
     if (!filter)
         return SBF_FAIL_NULL(error, "the filter");
     if (!filter->file)
         return SBF_FAIL(error, SCALEBLOOM_ENOTSUP,
                         "the filter has no file; use scalebloom_open, or scalebloom_save");
-    return sbf_error_about(error, sbf_live_sync(filter, error), filter->file->turn.place.name);
+    return sbf_error_about(error, call(filter, error), filter->file->turn.place.name);
+}
+
+int scalebloom_sync(scalebloom *filter, scalebloom_error *error)
+{
+    return on_file(filter, sbf_live_sync, error);
+}
+
+int scalebloom_commit(scalebloom *filter, scalebloom_error *error)
+{
+    return on_file(filter, sbf_live_commit, error);
+}
+
+int scalebloom_rollback(scalebloom *filter, scalebloom_error *error)
+{
+    return on_file(filter, sbf_live_rollback, error);
+}
+
+int scalebloom_begin(scalebloom *filter, scalebloom_error *error)
+{
+    return on_file(filter, sbf_live_begin, error);
+}
+
+int scalebloom_refresh(scalebloom *filter, scalebloom_error *error)
+{
+    return on_file(filter, sbf_live_refresh, error);
 }
 
 struct scalebloom_file_lock {
@@ -75,8 +101,7 @@ int scalebloom_lock_file(scalebloom_file_lock **out, const char *path,
         return status;
     scalebloom_file_lock *lock = block;
     lock->allocator = ours.handle.allocator;
-    status = sbf_turn_take(&lock->turn, path, !(ours.handle.flags & SCALEBLOOM_NO_WAIT),
-                           &lock->allocator, error);
+    status = sbf_turn_open(&lock->turn, path, ours.handle.flags, &lock->allocator, error);
     if (status)
         sbf_release(&ours.handle.allocator, lock, sizeof *lock);
     else
@@ -89,6 +114,6 @@ void scalebloom_unlock_file(scalebloom_file_lock *lock)
     if (!lock)
         return;
     scalebloom_allocator allocator = lock->allocator;
-    sbf_turn_leave(&lock->turn);
+    sbf_turn_close(&lock->turn);
     sbf_release(&allocator, lock, sizeof *lock);
 }

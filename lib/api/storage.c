@@ -142,18 +142,9 @@ static int map_source(scalebloom **out, struct sbf_source *source, int format,
     return status;
 }
 
-typedef int read_source_fn(scalebloom **out, struct sbf_source *source, int format,
-                           const struct sbf_options *options, scalebloom_error *error);
-
-/* A reader takes no lock, so a sync may come between its look at the file's size and its look at
- * the header, and make the two disagree. A sync always changes the header, and the reader starts
- * again. */
-static int read_file(scalebloom **out, const char *path, read_source_fn *read_source, int format,
-                     const scalebloom_options *theirs, scalebloom_error *error)
+static int read_file(scalebloom **out, const char *path, sbf_read_source_fn *read_source,
+                     int format, const scalebloom_options *theirs, scalebloom_error *error)
 {
-    enum {
-        MAX_ATTEMPTS = 100
-    };
     struct sbf_options options;
     int status = begin_reading(out, path ? NULL : "the path", &options, theirs, error);
     if (status)
@@ -161,19 +152,8 @@ static int read_file(scalebloom **out, const char *path, read_source_fn *read_so
     int file = sbf_file_open(AT_FDCWD, path, O_RDONLY);
     if (file < 0)
         return sbf_error_about(error, SBF_FAIL_SYSTEM(error, "open", errno), path);
-    scalebloom_error failure;
-    bool again = true;
-    for (int attempt = 0; again && attempt < MAX_ATTEMPTS; attempt++) {
-        unsigned char before[SBF_HEADER] = {0}, after[SBF_HEADER] = {0};
-        sbf_file_read(file, before, sizeof before, 0);
-        struct sbf_source source = sbf_file_source(&file);
-        status = read_source(out, &source, format, &options, &failure);
-        again = status && source.sized && sbf_file_read(file, after, sizeof after, 0) == 0 &&
-                memcmp(before, after, sizeof after) != 0 && lseek(file, 0, SEEK_SET) == 0;
-    }
+    status = sbf_format_read_file(out, file, read_source, format, &options, &(uint64_t){0}, error);
     close(file);
-    if (status && error)
-        *error = failure;
     return sbf_error_about(error, status, path);
 }
 

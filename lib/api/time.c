@@ -1,6 +1,5 @@
 /* The calls that move a window's time. */
 #include "base/error.h"
-#include "entries/clock.h"
 #include "format/live_file.h"
 
 int scalebloom_set_time(scalebloom *filter, uint64_t now)
@@ -10,8 +9,10 @@ int scalebloom_set_time(scalebloom *filter, uint64_t now)
     if (!filter->settings.window)
         return SCALEBLOOM_ENOTSUP;
     sbf_lock(sbf_live_recording(filter));
-    if (sbf_kind_of(filter)->set_time(filter, now) && filter->file)
-        sbf_live_record_time(filter, now);
+    if (filter->file)
+        sbf_live_set_time(filter, now);
+    else
+        sbf_kind_of(filter)->set_time(filter, now);
     sbf_unlock(sbf_live_recording(filter));
     return 0;
 }
@@ -45,8 +46,10 @@ int scalebloom_follow_clock(scalebloom *filter, uint64_t now, scalebloom_error *
         return SBF_FAIL_NULL(error, "the filter");
     if (!(filter->settings.flags & SCALEBLOOM_UNIX_TIME))
         return 0;
-    /* Time never runs back, so the filter would forget nothing until the clock had caught up. */
-    if (!is_past_window(filter, now, sbf_kind_of(filter)->time(filter)))
+    /* Time never runs back, so the filter would forget nothing until the clock had caught up.
+     * Between turns it must stay as its file has it. */
+    if ((filter->file && filter->read_only) ||
+        !is_past_window(filter, now, sbf_kind_of(filter)->clock(filter).time))
         return scalebloom_set_time(filter, now);
     int status = rebuild(filter, filter->settings.window, now, error);
     return status ? status : 1;
@@ -57,7 +60,7 @@ size_t scalebloom_follow_events(scalebloom *filter, const uint64_t *times, size_
     uint64_t window = filter->settings.window;
     if (!count || !window || filter->settings.flags & SCALEBLOOM_UNIX_TIME)
         return 0;
-    uint64_t now = sbf_kind_of(filter)->time(filter);
+    uint64_t now = sbf_kind_of(filter)->clock(filter).time;
     now = times[0] > now ? times[0] : now;
     uint64_t last_alike = sbf_last_alike(now, window);
     size_t taken = 0;

@@ -273,6 +273,17 @@ int sbf_chain_clear(scalebloom *filter)
     return 0;
 }
 
+void sbf_chain_take(scalebloom *filter, scalebloom *other)
+{
+    struct sbf_chain *chain = sbf_chain_of(filter), *from = sbf_chain_of(other);
+    chain->list = atomic_exchange(&from->list, chain->list);
+    chain->budget = from->budget;
+    filter->settings = other->settings;
+    filter->was_united = other->was_united;
+    sbf_chain_reopen(filter);
+    sbf_filter_free(other);
+}
+
 void sbf_chain_release(scalebloom *filter)
 {
     struct sbf_stage_list *list = sbf_chain_of(filter)->list;

@@ -110,6 +110,7 @@ void sbf_chain_reopen(scalebloom *filter);
 /* As in struct sbf_kind. */
 int sbf_chain_copy(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
 int sbf_chain_clear(scalebloom *filter);
+void sbf_chain_take(scalebloom *filter, scalebloom *other);
 void sbf_chain_release(scalebloom *filter);
 
 #endif

@@ -137,6 +137,7 @@ const struct sbf_kind sbf_kind_chain = {
     .merge = sbf_chain_merge,
     .overlay = sbf_chain_overlay,
     .clear = sbf_chain_clear,
+    .take = sbf_chain_take,
     .release = sbf_chain_release,
     .add_run = sbf_chain_add_run,
     .has_run = sbf_chain_has_run,

@@ -145,12 +145,10 @@ int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
     if (!status)
         status =
             merge_alike(spread[0] ? spread[0] : filter, spread[1] ? spread[1] : from, limit, error);
-    if (!status && spread[0]) {
-        struct sbf_chain *chain = sbf_chain_of(filter);
-        chain->list = atomic_exchange(&sbf_chain_of(spread[0])->list, chain->list);
-        filter->settings = spread[0]->settings;
-    }
-    sbf_filter_free(spread[0] ? spread[0] : spread[1]);
+    if (!status && spread[0])
+        sbf_chain_take(filter, spread[0]);
+    else
+        sbf_filter_free(spread[0] ? spread[0] : spread[1]);
     return status;
 }
 

@@ -79,6 +79,9 @@ int sbf_filter_check_writable(const scalebloom *filter, scalebloom_error *error)
 {
     if (!filter)
         return SBF_FAIL_NULL(error, "the filter");
+    if (filter->read_only && filter->file)
+        return SBF_FAIL(error, SCALEBLOOM_EREADONLY,
+                        "it is between turns at its file; call scalebloom_begin first");
     bool can_change = sbf_kind_of(filter)->add_run;
     if (filter->read_only)
         return SBF_FAIL(error, SCALEBLOOM_EREADONLY, "the filter is %s; %s",

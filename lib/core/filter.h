@@ -17,7 +17,7 @@ struct scalebloom {
     struct sbf_hash hash;
     struct sbf_lock *lock;      /* NULL without SCALEBLOOM_CONCURRENT */
     struct sbf_live_file *file; /* that it was opened on, or NULL */
-    bool read_only;             /* a view, or a kind that cannot change */
+    bool read_only;             /* a view, a kind that cannot change, or between turns */
     bool was_united; /* so its epsilon may be higher than the one that it was made with */
     /* The kind sets this after a change that replaying a journal would not repeat, such as one that
      * took an unusual course for lack of memory. */

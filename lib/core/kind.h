@@ -4,6 +4,7 @@
 #ifndef SBF_CORE_KIND_H
 #define SBF_CORE_KIND_H
 
+#include "core/clock.h"
 #include "core/filter.h"
 #include "core/run.h"
 #include "core/stored.h"
@@ -71,12 +72,16 @@ struct sbf_kind {
     uint64_t (*room)(const scalebloom *filter, double rate);
     int (*merge)(scalebloom *filter, const scalebloom *from, double limit, scalebloom_error *error);
     int (*clear)(scalebloom *filter);
+    /* Gives it the contents and settings of one that was made like it, and frees that one. */
+    void (*take)(scalebloom *filter, scalebloom *other);
 
     /* Any of these may be left out. The first is asked only of a filter that is removable, and the
-     * next three of one with a window. `set_time` tells whether it changed anything. */
+     * next four of one with a window. `put_clock` rebuilds nothing, so it can be undone. `set_time`
+     * tells whether it changed anything. */
     void (*remove_run)(scalebloom *filter, struct sbf_run *run, bool *removed);
     bool (*set_time)(scalebloom *filter, uint64_t now);
-    uint64_t (*time)(const scalebloom *filter);
+    struct sbf_clock (*clock)(const scalebloom *filter);
+    void (*put_clock)(scalebloom *filter, struct sbf_clock clock);
     int (*set_window)(scalebloom *filter, uint64_t window, uint64_t now, scalebloom_error *error);
     int (*overlay)(scalebloom *filter, const scalebloom *from, scalebloom_error *error);
     /* Follows a read and its journal. It sets `improvised` if it changes what the file has. */

@@ -6,8 +6,8 @@
 #ifndef SBF_ENTRIES_STREAM_H
 #define SBF_ENTRIES_STREAM_H
 
+#include "core/clock.h"
 #include "core/kind.h"
-#include "entries/clock.h"
 #include "entries/entry.h"
 
 /* No count goes past this, so that whatever is made of filters that were read can be read too. */

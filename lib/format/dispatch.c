@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "foreign/foreign.h"
 #include "format/native.h"
+#include "io/file.h"
+
+#include <unistd.h>
 
 static const struct sbf_format *const formats[] = {
     [SCALEBLOOM_FORMAT_NATIVE] = &sbf_format_native,
@@ -113,6 +116,32 @@ int sbf_format_read(scalebloom **out, struct sbf_source *source, int format,
     if (!status)
         status = reader->read(&filter, source, options, error);
     return finish_reading(out, filter, format, status);
+}
+
+/* A reader takes no lock, so a sync may come between its look at the file's size and its look at
+ * the header, and make the two disagree. A sync always changes the header, and the reader starts
+ * again. */
+int sbf_format_read_file(scalebloom **out, int file, sbf_read_source_fn *read_source, int format,
+                         const struct sbf_options *options, uint64_t *size, scalebloom_error *error)
+{
+    enum {
+        MAX_ATTEMPTS = 100
+    };
+    scalebloom_error failure;
+    int status = 0;
+    bool again = true;
+    for (int attempt = 0; again && attempt < MAX_ATTEMPTS; attempt++) {
+        unsigned char before[SBF_HEADER] = {0}, after[SBF_HEADER] = {0};
+        sbf_file_read(file, before, sizeof before, 0);
+        struct sbf_source source = sbf_file_source(&file);
+        status = read_source(out, &source, format, options, &failure);
+        *size = source.offset;
+        again = status && source.sized && sbf_file_read(file, after, sizeof after, 0) == 0 &&
+                memcmp(before, after, sizeof after) != 0 && lseek(file, 0, SEEK_SET) == 0;
+    }
+    if (status && error)
+        *error = failure;
+    return status;
 }
 
 int sbf_format_view(scalebloom **out, const void *bytes, size_t size, bool is_draft,

@@ -68,41 +68,55 @@ static int apply(struct sbf_reader *reader, uint64_t change, size_t count, const
     return status;
 }
 
-static int replay_record(struct sbf_reader *reader, unsigned char record[MAX_RECORD],
-                         uint64_t *left)
+/* Replays the whole records among the bytes, and moves what is left of them to their start. */
+static int replay_records(struct sbf_reader *reader, unsigned char *bytes, size_t *size)
 {
-    int status = sbf_source_read(reader->source, record, RECORD_START, reader->error);
-    if (status)
-        return status;
-    const unsigned char *at = record;
-    uint64_t change = sbf_take(&at, 4), count = sbf_take(&at, 4);
-    if (count > SBF_RUN || record_size(change, count) > *left)
-        return sbf_fail_damaged(reader, "journal");
-    size_t size = record_size(change, count);
-    *left -= size;
-    status =
-        sbf_source_read(reader->source, record + RECORD_START, size - RECORD_START, reader->error);
-    if (!status)
-        status = sbf_check_section(reader, record, size, "journal");
-    return status ? status : apply(reader, change, (size_t)count, at);
+    size_t used = 0;
+    int status = 0;
+    while (!status && *size - used >= RECORD_START) {
+        const unsigned char *at = bytes + used;
+        uint64_t change = sbf_take(&at, 4), count = sbf_take(&at, 4);
+        if (count > SBF_RUN)
+            return sbf_fail_damaged(reader, "journal");
+        if (record_size(change, count) > *size - used)
+            break;
+        status = sbf_check_section(reader, bytes + used, record_size(change, count), "journal");
+        if (!status)
+            status = apply(reader, change, (size_t)count, at);
+        used += record_size(change, count);
+    }
+    memmove(bytes, bytes + used, *size -= used);
+    return status;
 }
 
 int sbf_journal_replay(struct sbf_reader *reader, uint64_t committed)
 {
+    scalebloom *filter = reader->filter;
     const scalebloom_allocator *allocator = &reader->options->handle.allocator;
-    void *record = NULL;
+    /* Many records are read at a time, since a transaction's may have only one key. */
+    size_t capacity = sbf_at_most(committed, (size_t)2 * MAX_RECORD), size = 0;
+    void *bytes = NULL;
     int status = sbf_source_need(reader->source, committed, reader->error);
     if (!status)
-        status = sbf_allocate(allocator, MAX_RECORD, false, &record, reader->error);
+        status = sbf_allocate(allocator, capacity, false, &bytes, reader->error);
     /* Every reader must come to the same bits, whatever it knows of its own keys. */
-    uint32_t flags = reader->filter->options.flags;
-    reader->filter->options.flags &=
+    uint32_t flags = filter->options.flags;
+    filter->options.flags &=
         ~(uint32_t)(SCALEBLOOM_DISTINCT_KEYS | SCALEBLOOM_NO_RENEWAL | SCALEBLOOM_NO_OVERFILL);
-    for (uint64_t left = committed; !status && left;)
-        status = replay_record(reader, record, &left);
-    reader->filter->options.flags = flags;
-    sbf_release(allocator, record, MAX_RECORD);
-    reader->filter->journal_bytes = committed;
+    for (uint64_t left = committed; !status && left;) {
+        size_t more = sbf_at_most(left, capacity - size);
+        status =
+            sbf_source_read(reader->source, (unsigned char *)bytes + size, more, reader->error);
+        left -= more;
+        size += more;
+        if (!status)
+            status = replay_records(reader, bytes, &size);
+    }
+    if (!status && size)
+        status = sbf_fail_damaged(reader, "journal");
+    filter->options.flags = flags;
+    sbf_release(allocator, bytes, capacity);
+    filter->journal_bytes = committed;
     return status;
 }
 

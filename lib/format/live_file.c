@@ -21,72 +21,12 @@ enum {
     KEPT_RECORDS = 4 << 20
 };
 
-/* Returns an errno. */
-static int read_ends(const struct sbf_live_file *file, struct sbf_file_ends *ends)
+int sbf_live_read_ends(const struct sbf_live_file *file, struct sbf_file_ends *ends)
 {
     int failure = sbf_file_read(file->descriptor, ends->header, sizeof ends->header, 0);
     return failure ? failure
                    : sbf_file_read(file->descriptor, ends->last_sum, sizeof ends->last_sum,
                                    (int64_t)(file->size - sizeof ends->last_sum));
-}
-
-static int remember_ends(struct sbf_live_file *file, scalebloom_error *error)
-{
-    int failure = read_ends(file, &file->ends);
-    return failure ? SBF_FAIL_SYSTEM(error, "read", failure) : 0;
-}
-
-static int read_filter(struct sbf_live_file *file, scalebloom **out,
-                       const struct sbf_options *options, scalebloom_error *error)
-{
-    const struct sbf_place *place = &file->turn.place;
-    file->descriptor = sbf_file_open(place->folder, place->name, O_RDWR);
-    if (file->descriptor < 0)
-        return errno == ENOENT ? 0 : SBF_FAIL_SYSTEM(error, "open", errno);
-    struct sbf_source source = sbf_file_source(&file->descriptor);
-    if (source.size == 0)
-        return 0;
-    int status = sbf_format_read(out, &source, SCALEBLOOM_FORMAT_NATIVE, options, error);
-    /* A writer that was killed may have left writes that are not safe yet, and we build on them. */
-    if (!status)
-        status = sbf_file_sync(file->descriptor, "sync", error);
-    if (!status)
-        status = sbf_file_sync(place->folder, "sync its folder", error);
-    if (!status) {
-        file->size = source.offset;
-        file->committed = (*out)->journal_bytes;
-        status = remember_ends(file, error);
-    }
-    return sbf_filter_finish(out, *out, status);
-}
-
-int sbf_live_open(struct sbf_live_file **file, scalebloom **out, const char *path,
-                  const struct sbf_options *options, scalebloom_error *error)
-{
-    const scalebloom_allocator *allocator = &options->handle.allocator;
-    void *block = NULL;
-    int status = sbf_allocate(allocator, sizeof **file, true, &block, error);
-    *file = block;
-    if (!status)
-        status = sbf_turn_take(&(*file)->turn, path, !(options->handle.flags & SCALEBLOOM_NO_WAIT),
-                               allocator, error);
-    if (status) {
-        sbf_release(allocator, block, sizeof **file);
-        return status;
-    }
-    status = read_filter(*file, out, options, error);
-    if (status)
-        sbf_live_close(*file, allocator);
-    return status;
-}
-
-void sbf_live_close(struct sbf_live_file *file, const scalebloom_allocator *allocator)
-{
-    if (file->descriptor >= 0)
-        close(file->descriptor);
-    sbf_turn_leave(&file->turn);
-    sbf_buffer_release(&file->records.buffer, allocator);
-    sbf_release(allocator, file, sizeof *file);
 }
 
 /* The bytes that may still be appended before the file is better written whole. */
@@ -98,7 +38,7 @@ static uint64_t journal_room(const scalebloom *filter)
     return room < filter_size ? room : filter_size;
 }
 
-static void drop_records(scalebloom *filter)
+void sbf_live_drop_records(scalebloom *filter)
 {
     struct sbf_buffer *buffer = &filter->file->records.buffer;
     if (buffer->capacity > KEPT_RECORDS)
@@ -115,7 +55,7 @@ static void keep_within_bounds(scalebloom *filter, int status)
         file->records_checked = sbf_at_most(journal_room(filter), MAX_RECORDS);
     if (status || filter->improvised || file->records.buffer.size > file->records_checked) {
         filter->file->outruns_journal = true;
-        drop_records(filter);
+        sbf_live_drop_records(filter);
     }
 }
 
@@ -131,17 +71,29 @@ void sbf_live_record_run(scalebloom *filter, enum sbf_change change, const struc
                                                            changed, &filter->options.allocator));
 }
 
-void sbf_live_record_time(scalebloom *filter, uint64_t time)
+void sbf_live_set_time(scalebloom *filter, uint64_t now)
 {
-    if (!filter->file->outruns_journal)
-        keep_within_bounds(
-            filter, sbf_records_add_time(&filter->file->records, time, &filter->options.allocator));
+    struct sbf_live_file *file = filter->file;
+    const struct sbf_kind *kind = sbf_kind_of(filter);
+    bool was_ahead = file->is_clock_ahead;
+    if (filter->read_only && !was_ahead)
+        file->clock = kind->clock(filter);
+    file->is_clock_ahead = filter->read_only;
+    uint64_t own = was_ahead ? kind->clock(filter).time : 0;
+    now = own > now ? own : now;
+    bool changed = kind->set_time(filter, now) ||
+                   (was_ahead && (!file->clock.is_set || now > file->clock.time));
+    if (changed && !filter->read_only && !file->outruns_journal)
+        keep_within_bounds(filter,
+                           sbf_records_add_time(&file->records, now, &filter->options.allocator));
 }
 
 int sbf_live_record_whole(scalebloom *filter, int status)
 {
-    if (!status && filter->file)
+    if (!status && filter->file) {
         filter->file->outruns_journal = true;
+        filter->file->is_clock_ahead = false;
+    }
     return status;
 }
 
@@ -248,7 +200,7 @@ static int append(scalebloom *filter, scalebloom_error *error)
     sbf_put(&(unsigned char *){file->ends.last_sum}, SBF_CHECKSUM, last_sum);
     note_size(filter, file->size + size, file->committed + size);
     if (filter->file->outruns_journal || buffer->size == size)
-        drop_records(filter);
+        sbf_live_drop_records(filter);
     else
         memmove(buffer->bytes, buffer->bytes + size, buffer->size -= size);
     return 0;
@@ -267,9 +219,9 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
                  ? SBF_FAIL_SYSTEM(error, "keep it open", errno)
                  : sbf_format_write(filter, SCALEBLOOM_FORMAT_NATIVE, replacement.sink, error);
     /* The records that come from here on follow the new file. */
-    drop_records(filter);
+    sbf_live_drop_records(filter);
     filter->file->outruns_journal = false;
-    filter->improvised = false;
+    filter->improvised = file->is_clock_ahead = false;
     note_size(filter, sbf_file_source(&replacement.file).size, 0);
     sbf_unlock(sbf_live_recording(filter));
     status = sbf_replacement_end(&replacement, status, error);
@@ -278,8 +230,9 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
         close(file->descriptor);
     file->descriptor = descriptor;
     file->is_ready = false;
-    if (!status)
-        status = remember_ends(file, error);
+    int failure = status ? 0 : sbf_live_read_ends(file, &file->ends);
+    if (failure)
+        status = SBF_FAIL_SYSTEM(error, "read", failure);
     sbf_lock(sbf_live_recording(filter));
     if (status) {
         filter->file->outruns_journal = true;
@@ -300,7 +253,7 @@ static bool is_as_we_left_it(const struct sbf_live_file *file)
     struct sbf_file_ends ends;
     return file->size && fstat(file->descriptor, &status) == 0 && status.st_nlink == 1 &&
            sbf_place_holds(file->turn.place.folder, file->turn.place.name, file->descriptor) &&
-           read_ends(file, &ends) == 0 && memcmp(&ends, &file->ends, sizeof ends) == 0;
+           sbf_live_read_ends(file, &ends) == 0 && memcmp(&ends, &file->ends, sizeof ends) == 0;
 }
 
 static bool can_append(const scalebloom *filter)
@@ -313,6 +266,10 @@ static bool can_append(const scalebloom *filter)
 int sbf_live_sync(scalebloom *filter, scalebloom_error *error)
 {
     struct sbf_live_file *file = filter->file;
+    if (!sbf_turn_is_ours(&file->turn))
+        return SBF_FAIL(error, SCALEBLOOM_EREADONLY, "%s; call scalebloom_begin first",
+                        file->turn.owner ? "the turn at it is the parent process's"
+                                         : "it is between turns");
     struct sbf_lock *syncing = filter->lock ? &file->syncing : NULL,
                     *recording = sbf_live_recording(filter);
     sbf_lock(syncing);

@@ -66,6 +66,15 @@ int sbf_file_read(int file, void *buffer, size_t size, int64_t offset)
     return count < 0 ? errno : (size_t)count < size ? EIO : 0;
 }
 
+int sbf_file_read_on(void *place, void *buffer, size_t capacity, size_t *got)
+{
+    struct sbf_file_place *at = place;
+    int failure = sbf_file_read(at->file, buffer, *got = sbf_at_most(capacity, MAX_TRANSFER),
+                                (int64_t)at->offset);
+    at->offset += *got;
+    return failure;
+}
+
 struct sbf_source sbf_file_source(int *file)
 {
     struct sbf_source source = {.read = read_descriptor};

@@ -20,6 +20,13 @@ int sbf_file_sync(int file, const char *doing, scalebloom_error *error);
 /* Reads exactly these bytes. Returns an errno. */
 int sbf_file_read(int file, void *buffer, size_t size, int64_t offset);
 
+/* A scalebloom_read_fn for one of these. It leaves alone the offset that a forked child shares. */
+struct sbf_file_place {
+    int file;
+    uint64_t offset;
+};
+int sbf_file_read_on(void *place, void *buffer, size_t capacity, size_t *got);
+
 /* A source that reads through `*file` from where that stands. */
 struct sbf_source sbf_file_source(int *file);
 

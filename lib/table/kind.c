@@ -123,7 +123,7 @@ static int clear(scalebloom *filter)
     if (status)
         sbf_filter_free(empty);
     else
-        sbf_table_take(sbf_table_of(filter), empty);
+        sbf_table_take(filter, empty);
     return status;
 }
 
@@ -161,7 +161,7 @@ static int copy(scalebloom *filter, const scalebloom *from, scalebloom_error *er
         status = status ? status : copy_part(table, part, error);
     /* The time is taken last, so that no part is ahead of it. */
     if (!status)
-        sbf_table_follow(table, sbf_table_clock(sbf_table_of(from)));
+        sbf_table_follow(filter, sbf_table_clock(from));
     return status;
 }
 
@@ -250,11 +250,6 @@ static uint64_t room(const scalebloom *filter, double rate)
     return least;
 }
 
-static uint64_t time_of(const scalebloom *filter)
-{
-    return sbf_table_clock(sbf_table_of(filter)).time;
-}
-
 static bool same_parts(const struct sbf_part *a, const struct sbf_part *b)
 {
     unsigned char ours[SBF_PART_HEADER], theirs[SBF_PART_HEADER];
@@ -270,7 +265,7 @@ static bool same_contents(const scalebloom *a, const scalebloom *b)
 {
     const struct sbf_table *first = sbf_table_of((uintptr_t)a < (uintptr_t)b ? a : b);
     const struct sbf_table *second = sbf_table_of((uintptr_t)a < (uintptr_t)b ? b : a);
-    struct sbf_clock ours = sbf_table_clock(first), theirs = sbf_table_clock(second);
+    struct sbf_clock ours = sbf_table_clock(a), theirs = sbf_table_clock(b);
     bool same = ours.is_set == theirs.is_set && ours.time == theirs.time;
     if (a == b)
         return true;
@@ -306,7 +301,9 @@ static const struct sbf_kind kind = {
     .add_run = sbf_table_add_run,
     .check_growth = check_growth,
     .room = room,
-    .time = time_of,
+    .take = sbf_table_take,
+    .clock = sbf_table_clock,
+    .put_clock = sbf_table_follow,
     .merge = sbf_table_merge,
     .clear = clear,
     .remove_run = sbf_table_remove_run,

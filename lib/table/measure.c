@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-struct sbf_clock sbf_table_clock(const struct sbf_table *table)
+struct sbf_clock sbf_table_clock(const scalebloom *filter)
 {
-    sbf_lock_shared(table->handle.lock);
-    struct sbf_clock clock = table->clock;
-    sbf_unlock_shared(table->handle.lock);
+    sbf_lock_shared(filter->lock);
+    struct sbf_clock clock = sbf_table_of(filter)->clock;
+    sbf_unlock_shared(filter->lock);
     return clock;
 }
 
@@ -23,7 +23,7 @@ double sbf_table_rate(const scalebloom *filter)
 
 struct sbf_summary sbf_table_summarise(const scalebloom *filter)
 {
-    struct sbf_summary summary = {.clock = sbf_table_clock(sbf_table_of(filter))};
+    struct sbf_summary summary = {.clock = sbf_table_clock(filter)};
     SBF_READ_EACH_PART (part, sbf_table_of(filter)) {
         summary.entries += part->entries;
         summary.keys = sbf_add_keys(

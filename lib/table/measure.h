@@ -5,9 +5,8 @@
 #include "entries/stream.h"
 #include "table/table.h"
 
-struct sbf_clock sbf_table_clock(const struct sbf_table *table);
-
 /* As in struct sbf_kind and struct sbf_entry_calls. */
+struct sbf_clock sbf_table_clock(const scalebloom *filter);
 double sbf_table_rate(const scalebloom *filter);
 double sbf_table_expected_rate(const scalebloom *filter);
 struct sbf_totals sbf_table_totals(const scalebloom *filter);

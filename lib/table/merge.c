@@ -172,7 +172,7 @@ static int patch_table(scalebloom *filter, struct patch *patches, const scaleblo
         status = prepare(table, patches, result, error);
     if (status)
         return status;
-    sbf_table_follow(table, result->clock);
+    sbf_table_follow(filter, result->clock);
     sbf_filter_set_epsilon(filter, limit);
     if (!changes)
         return 0;
@@ -223,7 +223,7 @@ int sbf_table_merge(scalebloom *filter, const scalebloom *from, double limit,
     scalebloom *result = NULL;
     status = sbf_entries_unite(&result, (const scalebloom *[]){filter, from}, 2, limit, error);
     if (!status)
-        sbf_table_take(sbf_table_of(filter), result);
+        sbf_table_take(filter, result);
     return status;
 }
 

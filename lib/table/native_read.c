@@ -168,7 +168,7 @@ int sbf_table_mend(scalebloom *filter, scalebloom_error *error)
         sbf_table_share_allowance(table, summary.allowance);
         filter->improvised = true;
     }
-    filter->was_united =
+    filter->was_united |=
         fabs(summary.allowance / sbf_first_allowance(&filter->settings) - 1) > 1e-9;
     return 0;
 }

@@ -73,7 +73,7 @@ static int snapshot(const struct sbf_table *table, uint64_t start, struct sbf_pa
 static void put_trailer(struct sbf_writer *writer, uint64_t bits_sum)
 {
     unsigned char trailer[SBF_TABLE_TRAILER], *at = trailer;
-    struct sbf_clock clock = sbf_table_clock(sbf_table_of(writer->filter));
+    struct sbf_clock clock = sbf_table_clock(writer->filter);
     sbf_put(&at, 8, clock.is_set);
     sbf_put(&at, 8, clock.time);
     sbf_put(&at, SBF_CHECKSUM, bits_sum);

@@ -6,7 +6,7 @@
 
 void sbf_part_follow(struct sbf_part *part, const struct sbf_clock *clock)
 {
-    if (part->swept_at == SBF_NO_TICK)
+    if (part->swept_at == SBF_NO_TICK || (clock->tick == SBF_NO_TICK && part->tick != SBF_NO_TICK))
         part->swept_at = clock->tick;
     part->tick = clock->tick;
     if (!part->geometry.age_bits)

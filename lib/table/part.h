@@ -8,7 +8,7 @@
 #define SBF_TABLE_PART_H
 
 #include "base/fields.h"
-#include "entries/clock.h"
+#include "core/clock.h"
 #include "entries/entry.h"
 #include "table/geometry.h"
 

@@ -203,9 +203,9 @@ void sbf_table_release_parts(struct sbf_table *table)
     table->directory = NULL;
 }
 
-void sbf_table_take(struct sbf_table *table, scalebloom *other)
+void sbf_table_take(scalebloom *filter, scalebloom *other)
 {
-    struct sbf_table *from = sbf_table_of(other);
+    struct sbf_table *table = sbf_table_of(filter), *from = sbf_table_of(other);
     sbf_table_release_parts(table);
     table->handle.settings = other->settings;
     table->directory = atomic_exchange(&from->directory, NULL);

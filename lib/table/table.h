@@ -131,8 +131,8 @@ int sbf_table_check_depth(uint32_t depth, uint64_t part_count, scalebloom_error 
 struct sbf_demand sbf_demand_of(const struct sbf_settings *settings, const struct sbf_hash *hash,
                                 double allowance, double left);
 
-/* Gives the table the parts and settings of one that was made like it, and frees that one. */
-void sbf_table_take(struct sbf_table *table, scalebloom *other);
+/* As in struct sbf_kind. */
+void sbf_table_take(scalebloom *filter, scalebloom *other);
 
 void sbf_table_release_parts(struct sbf_table *table);
 

@@ -4,7 +4,7 @@
 #include "table/resize.h"
 #include "table/sharing.h"
 
-void sbf_table_follow(struct sbf_table *table, struct sbf_clock clock)
+static void follow(struct sbf_table *table, struct sbf_clock clock)
 {
     bool ages_move = clock.tick != table->clock.tick || clock.live_ticks != table->clock.live_ticks;
     table->clock = clock;
@@ -15,6 +15,13 @@ void sbf_table_follow(struct sbf_table *table, struct sbf_clock clock)
         start = sbf_part_end(hold.part);
         sbf_hold_end(table, hold);
     }
+}
+
+void sbf_table_follow(scalebloom *filter, struct sbf_clock clock)
+{
+    sbf_lock(filter->lock);
+    follow(sbf_table_of(filter), clock);
+    sbf_unlock(filter->lock);
 }
 
 /* Shrinks the first part from which many entries have expired, and tells whether there was one. */
@@ -39,7 +46,7 @@ bool sbf_table_set_time(scalebloom *filter, uint64_t now)
     sbf_lock(filter->lock);
     bool changed = !table->clock.is_set || now > table->clock.time;
     if (changed)
-        sbf_table_follow(table, sbf_clock_at(now, filter->settings.window));
+        follow(table, sbf_clock_at(now, filter->settings.window));
     /* One part a call, so that no call takes long. */
     if (!table->tidy && !filter->read_only) {
         table->tidy = !shrink_one(table);
@@ -68,6 +75,6 @@ int sbf_table_set_window(scalebloom *filter, uint64_t window, uint64_t now, scal
     if (status)
         return status;
     result->settings.window = window;
-    sbf_table_take(sbf_table_of(filter), result);
+    sbf_table_take(filter, result);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* A window's time. It is cut into ticks of an eighth of the window, and an entry keeps only the
  * tick in which it was added. It expires once all of that tick lies before the window. */
-#ifndef SBF_ENTRIES_CLOCK_H
-#define SBF_ENTRIES_CLOCK_H
+#ifndef SBF_CORE_CLOCK_H
+#define SBF_CORE_CLOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>
