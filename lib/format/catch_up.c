@@ -134,11 +134,6 @@ static int replay(scalebloom *filter, uint64_t committed, scalebloom_error *erro
     return status;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* Tells whether the file has only been appended to, and if so how much it has committed. Writing
  * over it changes the header's checksum or the one that our contents end with. While its size and
  * its time stay, the header alone can have changed, and the second is not read. */
@@ -148,11 +143,10 @@ static bool has_only_grown(struct sbf_live_file *file, uint64_t *committed)
     struct stat now, was = file->status;
     struct sbf_file_ends ends = file->ends;
     if (!file->size || fstatat(file->turn.place.folder, file->turn.place.name, &now, 0) != 0 ||
-        (!is_same_file(&now, &was) &&
-         (fstat(file->descriptor, &was) != 0 || !is_same_file(&now, &was))))
+        file->descriptor < 0 || now.st_dev != was.st_dev || now.st_ino != was.st_ino)
         return false;
-    bool is_untouched = is_same_file(&now, &file->status) && now.st_size == was.st_size &&
-                        !memcmp(&now.st_ctim, &was.st_ctim, sizeof now.st_ctim);
+    bool is_untouched =
+        now.st_size == was.st_size && !memcmp(&now.st_ctim, &was.st_ctim, sizeof now.st_ctim);
     if ((is_untouched ? sbf_file_read(file->descriptor, ends.header, SBF_HEADER, 0)
                       : sbf_live_read_ends(file, &ends)) != 0 ||
         memcmp(ends.header + sum_at, file->ends.header + sum_at, SBF_CHECKSUM) != 0 ||

@@ -230,7 +230,9 @@ static int rewrite(scalebloom *filter, scalebloom_error *error)
         close(file->descriptor);
     file->descriptor = descriptor;
     file->is_ready = false;
-    int failure = status ? 0 : sbf_live_read_ends(file, &file->ends);
+    int failure = status                             ? 0
+                  : fstat(descriptor, &file->status) ? errno
+                                                     : sbf_live_read_ends(file, &file->ends);
     if (failure)
         status = SBF_FAIL_SYSTEM(error, "read", failure);
     sbf_lock(sbf_live_recording(filter));

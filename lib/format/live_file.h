@@ -22,7 +22,7 @@ struct sbf_live_file {
     bool is_clock_ahead;
     struct sbf_clock clock;
     bool may_be_unsafe; /* a writer that was killed may have left some of it short of the disk */
-    struct stat status; /* when the filter last caught up */
+    struct stat status; /* of `descriptor`, when the filter last caught up */
     struct sbf_turn turn;
     int descriptor;     /* -1 until there is a file */
     uint64_t size;      /* of what counts in it: the filter, and the committed journal */
