@@ -128,6 +128,7 @@ void bench_forgetting(void);
 void bench_whole(void);
 void bench_costs(void);
 void bench_files(void);
+void bench_turns(void);
 
 #ifdef __cplusplus
 }

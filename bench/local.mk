@@ -14,6 +14,7 @@ bench_bench_SOURCES = \
 	bench/race.c \
 	bench/speed.c \
 	bench/threads.c \
+		bench/turns.c \
 	bench/whole.c
 bench_bench_LDADD = libscalebloom.la $(DL_LIBS) -lm
 EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/python.py bench/report.py

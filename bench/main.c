@@ -11,7 +11,7 @@ static const struct {
 } parts[] = {
     {"speed", bench_speed},     {"growth", bench_growth},         {"keys", bench_keys},
     {"threads", bench_threads}, {"forgetting", bench_forgetting}, {"whole", bench_whole},
-    {"costs", bench_costs},     {"files", bench_files},
+    {"costs", bench_costs},     {"files", bench_files},           {"turns", bench_turns},
 };
 #define PART_COUNT (sizeof parts / sizeof *parts)
 

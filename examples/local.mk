@@ -11,7 +11,8 @@ example_programs = \
 	examples/removal \
 	examples/threads \
 	examples/union \
-	examples/window
+		examples/window \
+	examples/workers
 examples_daemon_LDADD = libscalebloom.la
 examples_files_LDADD = libscalebloom.la
 examples_first_LDADD = libscalebloom.la
@@ -23,6 +24,7 @@ examples_removal_LDADD = libscalebloom.la
 examples_threads_LDADD = libscalebloom.la
 examples_union_LDADD = libscalebloom.la
 examples_window_LDADD = libscalebloom.la
+examples_workers_LDADD = libscalebloom.la
 
 if CAN_DLOPEN
 example_programs += examples/plugin_host

@@ -68,6 +68,11 @@ tests_libsupport_la_LIBADD = $(XXHASH_LIBS) $(INTEROP_LIBS)
 if CAN_DLOPEN
 test_programs += tests/test_plugin
 tests_test_plugin_LDADD = tests/libsupport.la $(CHECK_LIBS) $(DL_LIBS)
+test_programs += tests/test_transactions tests/test_turns
+tests_test_transactions_LDADD = $(LDADD) $(DL_LIBS)
+tests_test_turns_SOURCES = tests/test_turns.c tests/tiny_limits.c
+tests_test_turns_CPPFLAGS = $(lib_cppflags)
+tests_test_turns_LDADD = $(whole_library) $(DL_LIBS)
 endif
 
 if INTEROP
