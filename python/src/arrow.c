@@ -2,8 +2,6 @@
 #include "batch.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct schema {
     const char *format, *name, *metadata;
@@ -29,119 +27,127 @@ struct stream {
     void *owner;
 };
 
-static bool describe(struct column *column, const char *format, const struct array *array)
+/* The types that hold keys, by how their formats start. */
+static const struct {
+    const char *format;
+    int type;
+    uint8_t width;
+    bool is_signed;
+    int64_t scale;
+} types[] = {
+    {"c", INTEGERS, 1, true, 0},         {"C", INTEGERS, 1, false, 0},
+    {"s", INTEGERS, 2, true, 0},         {"S", INTEGERS, 2, false, 0},
+    {"i", INTEGERS, 4, true, 0},         {"I", INTEGERS, 4, false, 0},
+    {"l", INTEGERS, 8, true, 0},         {"L", INTEGERS, 8, false, 0},
+    {"f", FLOATS, 4, false, 0},          {"g", FLOATS, 8, false, 0},
+    {"u", OFFSETS, 4, false, 0},         {"U", OFFSETS, 8, false, 0},
+    {"z", OFFSETS, 4, false, 0},         {"Z", OFFSETS, 8, false, 0},
+    {"vu", VIEWS, 16, false, 0},         {"vz", VIEWS, 16, false, 0},
+    {"w:", BINARY, 0, false, 0},         {"n", NULLS, 0, false, 0},
+    {"tdD", TIMES, 4, true, 1},          {"tdm", TIMES, 8, true, -86400000},
+    {"tss", TIMES, 8, true, 1000000000}, {"tsm", TIMES, 8, true, 1000000},
+    {"tsu", TIMES, 8, true, 1000},       {"tsn", TIMES, 8, true, 1},
+};
+
+static struct validity validity_of(const struct array *array, size_t first)
 {
-    static const char integers[] = "cCsSiIlL";
-    *column = (struct column){.type = NULLS, .count = (size_t)array->length};
-    const char *integer = *format && !format[1] ? strchr(integers, *format) : NULL;
-    if (integer) {
-        column->type = INTEGERS;
-        column->width = (size_t)1 << (integer - integers) / 2;
-        column->is_signed = (integer - integers) % 2 == 0;
-    } else if (*format && !format[1] && strchr("uzUZ", *format)) {
-        column->type = OFFSETS;
-        column->width = *format >= 'a' ? 4 : 8;
-    } else if (strcmp(format, "vu") == 0 || strcmp(format, "vz") == 0) {
-        column->type = VIEWS;
-        column->width = 16;
-    } else if (strncmp(format, "w:", 2) == 0) {
-        column->type = BINARY;
-        column->width = strtoul(format + 2, NULL, 10);
-    } else if (strcmp(format, "n") != 0) {
-        PyErr_Format(PyExc_TypeError,
-                     "keys from Arrow are integers, strings or binary, not its type '%s'", format);
-        return false;
-    }
-    if (column->type == NULLS || !column->count)
-        return true;
-    column->stride = (ptrdiff_t)column->width;
-    column->first_bit = (size_t)array->offset;
-    column->items = (const char *)array->buffers[1] + column->first_bit * column->width;
-    column->validity = array->null_count ? array->buffers[0] : NULL;
-    column->data = array->buffers + 2;
-    return true;
+    return (struct validity){array->null_count ? array->buffers[0] : NULL, first};
 }
 
-static int take_array(struct batch *batch, const struct schema *schema, const struct array *array)
+/* With no array it only checks the type. `skipped` is the offset of a struct that it is in. */
+static int describe(struct column *column, const struct schema *schema, const struct array *array,
+                    size_t skipped)
 {
-    struct column column, dictionary;
-    if (!array->release) {
+    for (const char *name = schema->name;; skipped = 0) {
+        size_t i = 0;
+        while (i < sizeof types / sizeof *types &&
+               strncmp(schema->format, types[i].format, strlen(types[i].format)) != 0)
+            i++;
+        if (i == sizeof types / sizeof *types)
+            return CALL_HELPER("refuse_arrow_type", "sz", schema->format, name) ? 0 : -1;
+        column->type = (unsigned)types[i].type;
+        column->width =
+            column->type == BINARY ? strtoul(schema->format + 2, NULL, 10) : types[i].width;
+        column->is_signed = types[i].is_signed;
+        column->scale = types[i].scale;
+        column->stride = (ptrdiff_t)column->width;
+        column->count = array ? (size_t)array->length : 0;
+        if (column->count && column->type != NULLS) {
+            column->own = validity_of(array, skipped + (size_t)array->offset);
+            column->items = (const char *)array->buffers[1] + column->own.first * column->width;
+            column->data = array->buffers + 2;
+        }
+        if (!(schema = schema->dictionary))
+            return 0;
+        if (!(column = column->dictionary = PyMem_Calloc(1, sizeof *column)))
+            return PyErr_NoMemory() ? 0 : -1;
+        array = array ? array->dictionary : NULL;
+    }
+}
+
+static int add_array(struct columns *columns, const struct schema *schema,
+                     const struct array *array)
+{
+    bool is_struct = strcmp(schema->format, "+s") == 0 && schema->child_count;
+    for (int64_t i = 0; i < (is_struct ? schema->child_count : 1); i++) {
+        struct column *column = columns_add(columns);
+        size_t offset = is_struct && array ? (size_t)array->offset : 0;
+        if (!column || describe(column, is_struct ? schema->children[i] : schema,
+                                is_struct && array ? array->children[i] : array, offset))
+            return -1;
+        if (is_struct && array) {
+            column->count = (size_t)array->length;
+            column->of_row = validity_of(array, offset);
+        }
+    }
+    return 0;
+}
+
+int columns_add_arrow(struct columns *columns, PyObject *schema, PyObject *array)
+{
+    const struct schema *type = PyCapsule_GetPointer(schema, "arrow_schema");
+    const struct array *values = type ? PyCapsule_GetPointer(array, "arrow_array") : NULL;
+    if (values && !(type->release && values->release))
         PyErr_SetString(PyExc_ValueError, "the Arrow array has been released");
-        return -1;
-    }
-    if (!describe(&column, schema->format, array) ||
-        (schema->dictionary &&
-         !describe(&dictionary, schema->dictionary->format, array->dictionary)))
-        return -1;
-    column.dictionary = schema->dictionary ? &dictionary : NULL;
-    return batch_take_column(batch, &column);
+    return !values || PyErr_Occurred() ? -1 : add_array(columns, type, values);
 }
 
-/* What is released may run Python code, which must not find an exception set. */
-static int take_stream(struct batch *batch, struct stream *stream)
+/* A stream may wait for threads of its own that need the GIL. */
+#define WITHOUT_GIL(statement)                        \
+    do {                                              \
+        PyThreadState *thread_ = PyEval_SaveThread(); \
+        statement;                                    \
+        PyEval_RestoreThread(thread_);                \
+    } while (0)
+
+int batch_take_stream(struct batch *batch, PyObject *capsule)
 {
+    struct stream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    if (!stream)
+        return -1;
     struct schema schema = {0};
-    struct array array = {0};
-    int failure = stream->release ? stream->get_schema(stream, &schema) : EINVAL, status = 0;
-    while (!failure && !(failure = stream->get_next(stream, &array)) && array.release &&
-           !(status = take_array(batch, &schema, &array)))
-        array.release(&array);
-    if (failure) {
-        const char *cause = stream->release ? stream->get_last_error(stream) : NULL;
+    struct columns columns = {0};
+    int failure = EINVAL;
+    if (stream->release)
+        WITHOUT_GIL(failure = stream->get_schema(stream, &schema));
+    /* The types are checked first, so that a stream that is refused loses no batch. */
+    int status = failure ? -1 : add_array(&columns, &schema, NULL);
+    for (struct array array = {0}; !status;) {
+        columns_free(&columns);
+        WITHOUT_GIL(failure = stream->get_next(stream, &array));
+        if (failure || !array.release)
+            break;
+        status = add_array(&columns, &schema, &array) || batch_take_columns(batch, &columns);
+        ASIDE(array.release(&array));
+    }
+    columns_free(&columns);
+    const char *cause = failure && stream->release ? stream->get_last_error(stream) : NULL;
+    if (failure)
         PyErr_Format(PyExc_OSError, "the Arrow stream failed: %s",
                      cause ? cause : strerror(failure));
-    }
-    PyObject *type = NULL, *value = NULL, *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    if (status)
-        array.release(&array);
     if (schema.release)
-        schema.release(&schema);
-    PyErr_Restore(type, value, traceback);
-    return failure ? -1 : status;
-}
-
-static int take_export(struct batch *batch, PyObject *exported)
-{
-    PyObject *schema = NULL, *array = NULL;
-    if (PyCapsule_IsValid(exported, "arrow_array_stream"))
-        return take_stream(batch, PyCapsule_GetPointer(exported, "arrow_array_stream"));
-    if (!PyTuple_Check(exported) || PyTuple_Size(exported) != 2 ||
-        !PyCapsule_IsValid(schema = PyTuple_GetItem(exported, 0), "arrow_schema") ||
-        !PyCapsule_IsValid(array = PyTuple_GetItem(exported, 1), "arrow_array"))
-        return 1;
-    return take_array(batch, PyCapsule_GetPointer(schema, "arrow_schema"),
-                      PyCapsule_GetPointer(array, "arrow_array"));
-}
-
-/* Polars exports a series of Python objects as their addresses. */
-static bool holds_objects(PyObject *keys)
-{
-    PyObject *type = PyObject_GetAttrString(keys, "dtype"),
-             *name = type ? PyObject_Str(type) : NULL;
-    bool is_so = name && PyUnicode_CompareWithASCIIString(name, "Object") == 0;
-    PyErr_Clear();
-    Py_XDECREF(name);
-    Py_XDECREF(type);
-    return is_so;
-}
-
-int batch_take_arrow(struct batch *batch, PyObject *keys)
-{
-    static const char *const methods[] = {"__arrow_c_array__", "__arrow_c_stream__"};
-    for (size_t i = 0; i < 2; i++) {
-        PyObject *exported = PyObject_CallMethod(keys, methods[i], NULL);
-        /* pandas has the method even where pyarrow is missing or cannot take its objects. */
-        if (!exported && !PyErr_ExceptionMatches(PyExc_Exception))
-            return -1;
-        PyErr_Clear();
-        int status = exported && !holds_objects(keys) ? take_export(batch, exported) : 1;
-        PyObject *type = NULL, *value = NULL, *traceback = NULL;
-        PyErr_Fetch(&type, &value, &traceback);
-        Py_XDECREF(exported);
-        PyErr_Restore(type, value, traceback);
-        if (status <= 0)
-            return status;
-    }
-    return 1;
+        ASIDE(schema.release(&schema));
+    if (stream->release)
+        ASIDE(WITHOUT_GIL(stream->release(stream)));
+    return failure || status ? -1 : 0;
 }

@@ -1,166 +1,148 @@
 #include "batch.h"
 
-#include "key.h"
-
-#include <endian.h>
-#include <string.h>
-
 enum {
     /* Taking the GIL back from a busy thread costs milliseconds, so the pieces are large. Ctrl-C is
      * heard between them. */
-    DIGESTS_A_PIECE = 1 << 15,
-    ITEMS_A_PIECE = 1 << 22,
+    ROWS_A_PIECE = 1 << 22,
     /* Fewer keys are not worth letting it go. */
     LONG_PIECE = 1024
 };
 
-struct piece {
-    enum action action;
-    const struct column *column; /* or NULL for the digests */
-    const scalebloom_digest *digests;
-    size_t first, count;
-    bool *answers;
-};
-
-static int act(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
+PyObject *call_helper(const char *name, PyObject *arguments)
 {
-    (void)count;
-    const struct piece *piece = context;
-    int status = piece->column ? act_on_column(*filters, piece->action, piece->column, piece->first,
-                                               piece->count, piece->answers, error)
-                               : act_on_digests(*filters, piece->action, piece->digests,
-                                                piece->count, piece->answers);
-    return explain_refusal(*filters, status, error);
+    PyObject *module = arguments ? PyImport_ImportModule("scalebloom._values") : NULL;
+    PyObject *function = module ? PyObject_GetAttrString(module, name) : NULL;
+    PyObject *result = function ? PyObject_Call(function, arguments, NULL) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(module);
+    Py_XDECREF(arguments);
+    return result;
 }
 
-static int take_piece(struct batch *batch, struct piece piece)
+int batch_reserve(struct batch *batch, size_t rows)
 {
-    piece.action = batch->action;
-    if (batch->answers) {
-        Py_ssize_t before = PyByteArray_Size(batch->answers);
-        if (PyByteArray_Resize(batch->answers, before + (Py_ssize_t)piece.count))
+    Py_ssize_t size = (Py_ssize_t)(batch->done + rows);
+    if (!batch->store || size <= PyByteArray_GET_SIZE(batch->store))
+        return 0;
+    int status = PyByteArray_Resize(batch->store, size);
+    batch->answers = (bool *)PyByteArray_AS_STRING(batch->store);
+    return status;
+}
+
+static struct visit visit_for(struct batch *batch, bool is_long)
+{
+    bool changes = batch->action != ASK || batch->times;
+    return (struct visit){changes ? batch->handle : NULL, &batch->handle, 1, .is_long = is_long};
+}
+
+int batch_take_run(struct batch *batch, struct run *run)
+{
+    if (batch_reserve(batch, run->count))
+        return -1;
+    struct visit visit = visit_for(batch, false);
+    return VISIT(&visit, run_act(run, batch, batch->handle->filter, &visit.error));
+}
+
+int batch_take_columns(struct batch *batch, const struct columns *columns)
+{
+    size_t rows = columns->count ? columns->all->count : 0;
+    for (size_t at = 0; at < rows; at += ROWS_A_PIECE) {
+        size_t count = Py_MIN(rows - at, (size_t)ROWS_A_PIECE);
+        if (batch_reserve(batch, count))
             return -1;
-        piece.answers = (bool *)PyByteArray_AsString(batch->answers) + before;
+        struct visit visit = visit_for(batch, count >= LONG_PIECE);
+        int status = VISIT(&visit, columns_act(columns, at, count, batch, &visit.error));
+        if (status && visit.error.code == NO_SUCH_KEY)
+            PyErr_SetString(PyExc_TypeError, visit.error.message);
+        if (status || PyErr_CheckSignals())
+            return -1;
     }
-    struct job job = {act, &piece, batch->action != ASK, piece.count >= LONG_PIECE, NULL};
-    return handle_run(&batch->handle, 1, job) ? -1 : PyErr_CheckSignals();
-}
-
-int batch_take_column(struct batch *batch, const struct column *column)
-{
-    for (size_t at = 0; at < column->count; at += ITEMS_A_PIECE)
-        if (take_piece(batch,
-                       (struct piece){.column = column,
-                                      .first = at,
-                                      .count = Py_MIN(column->count - at, (size_t)ITEMS_A_PIECE)}))
-            return -1;
     return 0;
 }
 
-/* Takes one of the struct module's codes, such as "<q", "10s" or "8w". */
-static bool describe(struct column *column, const char *format)
+/* Each column is an array with its scale, or Arrow's two capsules. */
+static int take_tuple(struct batch *batch, PyObject *tuple)
 {
-    bool is_little = htole16(1) == 1;
-    column->is_swapped =
-        *format == '<' ? !is_little : (*format == '>' || *format == '!') && is_little;
-    format += strspn(format, "@=<>!");
-    const char *code = format + strspn(format, "0123456789");
-    if (!*code || code[1])
-        return false;
-    column->is_signed = strchr("bhilqn", *code) != NULL;
-    column->type = *code == 's' ? PADDED_BYTES : *code == 'w' ? PADDED_UCS4 : INTEGERS;
-    return column->type != INTEGERS || (code == format && strchr("bhilqnBHILQN", *code));
-}
-
-/* Returns 1 if it is not an array of keys that can be read in place. Its items may still be keys.
- */
-static int take_buffer(struct batch *batch, PyObject *keys)
-{
-    Py_buffer buffer;
-    /* A masked array's buffer has the masked items too. */
-    if (!PyObject_CheckBuffer(keys) || PyObject_HasAttrString(keys, "mask"))
-        return 1;
-    if (PyObject_GetBuffer(keys, &buffer, PyBUF_RECORDS_RO)) {
-        PyErr_Clear();
-        return 1;
+    struct columns columns = {0};
+    int status = 0;
+    for (Py_ssize_t i = 0; !status && i < PyTuple_GET_SIZE(tuple); i++) {
+        PyObject *first = NULL, *second = NULL;
+        status = !PyArg_ParseTuple(PyTuple_GET_ITEM(tuple, i), "OO", &first, &second) ? -1
+                 : PyLong_Check(second)
+                     ? columns_add_buffer(&columns, first, PyLong_AsLongLong(second))
+                     : columns_add_arrow(&columns, first, second);
     }
-    struct column column = {.items = buffer.buf, .width = (size_t)buffer.itemsize};
-    int status = 1;
-    if (buffer.ndim == 1 && buffer.format && describe(&column, buffer.format)) {
-        column.count = (size_t)buffer.shape[0];
-        column.stride = buffer.strides ? buffer.strides[0] : buffer.itemsize;
-        status = batch_take_column(batch, &column);
-    }
-    PyBuffer_Release(&buffer);
+    if (!status)
+        status = batch_take_columns(batch, &columns);
+    columns_free(&columns);
     return status;
 }
 
-/* Each key is hashed as it comes, so none is kept. Hashing is safe beside any call but closing. */
-static size_t hash_some(const struct handle *handle, PyObject *iterator, scalebloom_digest *digests)
+/* The caller can then tell which keys the filter has taken. */
+static void note_progress(PyObject *answers, size_t done)
 {
-    size_t count = 0;
-    for (PyObject *item = NULL; count < DIGESTS_A_PIECE && (item = PyIter_Next(iterator));
-         count++) {
-        struct key key;
-        bool is_taken = key_of(item, &key) && (handle->is_open || raise_closed());
-        if (is_taken)
-            scalebloom_hash(handle->filter, key.bytes.data, key.bytes.size, &digests[count]);
-        Py_XDECREF(key.copy);
-        Py_DECREF(item);
-        if (!is_taken)
-            break;
-    }
-    return count;
+    PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    Py_XDECREF(CALL_HELPER("note_progress", "OOn", value, answers, (Py_ssize_t)done));
+    PyErr_Restore(type, value, traceback);
 }
 
-static int take_iterable(struct batch *batch, PyObject *keys)
+static PyObject *answers_of(const struct batch *batch, PyObject *wrap)
 {
-    PyObject *iterator = PyObject_GetIter(keys);
-    if (!iterator)
-        return -1;
-    scalebloom_digest *digests = PyMem_Malloc(DIGESTS_A_PIECE * sizeof *digests);
-    int status = digests || PyErr_NoMemory() ? 0 : -1;
-    for (size_t count = DIGESTS_A_PIECE; !status && count == DIGESTS_A_PIECE;) {
-        count = hash_some(batch->handle, iterator, digests);
-        /* The keys that came before an exception are taken, as a set takes them. */
-        PyObject *type = NULL, *value = NULL, *traceback = NULL;
-        PyErr_Fetch(&type, &value, &traceback);
-        status = take_piece(batch, (struct piece){.digests = digests, .count = count});
-        if (type && !status) {
-            PyErr_Restore(type, value, traceback);
-            status = -1;
-        } else {
-            Py_XDECREF(type);
-            Py_XDECREF(value);
-            Py_XDECREF(traceback);
-        }
-    }
-    PyMem_Free(digests);
-    Py_DECREF(iterator);
-    return status;
+    if (!batch->store)
+        return Py_NewRef(Py_None);
+    if (PyByteArray_Resize(batch->store, (Py_ssize_t)batch->done))
+        return NULL;
+    if (wrap != Py_None)
+        return PyObject_CallFunction(wrap, "Os", batch->store, "?");
+    /* The view is ours alone, and only its name for the bytes changes, as cast() would do it. */
+    PyObject *view = PyMemoryView_FromObject(batch->store);
+    if (view)
+        PyMemoryView_GET_BUFFER(view)->format = (char *)"?";
+    return view;
 }
 
-PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, bool wants_answers)
+static PyObject *take_all(struct batch *batch, PyObject *source, PyObject *wrap, bool is_read)
 {
-    if (is_one_key(keys)) {
-        raise_type("a batch is an iterable or an array of keys", keys);
-        return NULL;
+    int status = PyCapsule_CheckExact(source)            ? batch_take_stream(batch, source)
+                 : is_read && PyTuple_CheckExact(source) ? take_tuple(batch, source)
+                                                         : batch_take_iterable(batch, source);
+    if (!status && batch->times && batch->done != batch->time_count) {
+        PyErr_Format(PyExc_ValueError, "there are fewer keys than the %zu times",
+                     batch->time_count);
+        status = -1;
     }
-    struct batch batch = {handle, action, NULL};
-    if (!handle->is_open)
-        return raise_closed();
-    if (wants_answers && !(batch.answers = PyByteArray_FromStringAndSize("", 0)))
-        return NULL;
-    int status = take_buffer(&batch, keys);
-    if (status > 0 && !PyList_CheckExact(keys))
-        status = batch_take_arrow(&batch, keys);
-    if (status > 0)
-        status = take_iterable(&batch, keys);
-    if (!wants_answers)
-        return status ? NULL : Py_NewRef(Py_None);
-    PyObject *bytes = status ? NULL : PyMemoryView_FromObject(batch.answers);
-    PyObject *booleans = bytes ? PyObject_CallMethod(bytes, "cast", "s", "?") : NULL;
-    Py_XDECREF(bytes);
-    Py_DECREF(batch.answers);
-    return booleans;
+    if (!status)
+        return answers_of(batch, wrap);
+    PyObject *answers = NULL;
+    ASIDE(answers = answers_of(batch, wrap));
+    if (answers && batch->action != ASK)
+        note_progress(answers, batch->done);
+    Py_XDECREF(answers);
+    return NULL;
+}
+
+PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, PyObject *times,
+                    bool wants_answers)
+{
+    struct batch batch = {handle, action, .key_type = handle->key_type};
+    bool is_plain = !times && (PyList_CheckExact(keys) || PyTuple_CheckExact(keys) ||
+                               PyGen_CheckExact(keys) || PyRange_Check(keys));
+    PyObject *source = keys, *wrap = Py_None, *result = NULL;
+    Py_buffer clock = {0};
+    PyObject *read =
+        is_plain ? NULL : CALL_HELPER("read_batch", "OOO", handle, keys, times ? times : Py_None);
+    if (is_plain || (read && PyArg_ParseTuple(read, "OOz*", &source, &wrap, &clock))) {
+        batch.times = clock.buf;
+        batch.time_count = (size_t)clock.len / sizeof *batch.times;
+        if (!wants_answers || (batch.store = PyByteArray_FromStringAndSize("", 0)))
+            result = take_all(&batch, source, wrap, !is_plain);
+    }
+    Py_XDECREF(batch.store);
+    if (read) {
+        PyBuffer_Release(&clock);
+        ASIDE(Py_DECREF(read));
+    }
+    return result;
 }

@@ -1,321 +1,214 @@
+/* The methods that work on a whole filter. */
 #include "calls.h"
 
-#include "handle.h"
-#include "key.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-static bool is(const char *how, const char *name)
+int to_handle(PyObject *object, void *out)
 {
-    return strcmp(how, name) == 0;
+    *(PyObject **)out = object;
+    for (const PyTypeObject *type = Py_TYPE(object); type; type = type->tp_base)
+        if (type->tp_dealloc == handle_dealloc)
+            return 1;
+    PyErr_Format(PyExc_TypeError, "a Filter is needed, not %s", Py_TYPE(object)->tp_name);
+    return 0;
 }
 
-/* A converter for PyArg_ParseTuple, whose own for this type would wrap around. */
-static int to_unsigned(PyObject *object, void *out)
+static PyObject *none_unless(int status)
 {
-    PyObject *integer = PyNumber_Index(object);
-    if (!integer)
-        return 0;
-    *(uint64_t *)out = PyLong_AsUnsignedLongLong(integer);
-    Py_DECREF(integer);
-    if (PyErr_Occurred())
-        PyErr_Format(PyExc_ValueError, "%R is not between 0 and 2**64 - 1", object);
-    return !PyErr_Occurred();
+    return status ? NULL : Py_NewRef(Py_None);
 }
 
-struct settings {
-    scalebloom_options options;
-    scalebloom_hasher hasher;
-};
-
-static int to_settings(PyObject *tuple, void *out)
-{
-    struct settings *settings = out;
-    scalebloom_options *options = &settings->options;
-    uint64_t max_bytes = 0, shards = 0;
-    *settings = (struct settings){SCALEBLOOM_OPTIONS_INIT, {.size = sizeof settings->hasher}};
-    if (!PyArg_ParseTuple(tuple, "IIO&O&O&O&ddz", &options->scheme, &options->flags, to_unsigned,
-                          &options->seed, to_unsigned, &shards, to_unsigned, &options->window,
-                          to_unsigned, &max_bytes, &options->growth, &options->tightening,
-                          &settings->hasher.name))
-        return 0;
-    options->shards = (uint32_t)Py_MIN(shards, UINT32_MAX);
-    options->max_bytes = (size_t)Py_MIN(max_bytes, SIZE_MAX);
-    options->hasher = settings->hasher.name ? &settings->hasher : NULL;
-    return 1;
-}
-
-struct order {
-    const char *how;
-    uint64_t number, other;
-    double rate;
-    int format;
-    struct settings settings;
-    const char *bytes; /* or a path */
-    size_t size;
-    scalebloom *out;
-};
-
-static int make(struct order *order, scalebloom_error *error)
-{
-    const char *how = order->how;
-    const scalebloom_options *options = &order->settings.options;
-    scalebloom **out = &order->out;
-    if (is(how, "growing") || is(how, "fixed"))
-        return (is(how, "fixed") ? scalebloom_create_fixed : scalebloom_create)(
-            out, order->number, order->rate, options, error);
-    if (is(how, "sized"))
-        return scalebloom_create_sized(out, order->number,
-                                       (uint32_t)Py_MIN(order->other, UINT32_MAX), options, error);
-    if (is(how, "bytes"))
-        return scalebloom_from_bytes(out, order->bytes, order->size, order->format, options, error);
-    if (is(how, "view"))
-        return scalebloom_view(out, order->bytes, order->size, options, error);
-    if (is(how, "load"))
-        return scalebloom_load(out, order->bytes, order->format, options, error);
-    if (is(how, "map"))
-        return scalebloom_map(out, order->bytes, options, error);
-    return scalebloom_open(out, order->bytes, order->number, order->rate, options, error);
-}
-
-PyObject *call_make(PyObject *type, PyObject *arguments)
-{
-    struct order order = {0};
-    PyObject *source = NULL, *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO&OO&diO&", &order.how, to_settings, &order.settings,
-                          &source, to_unsigned, &order.number, &order.rate, &order.format,
-                          to_unsigned, &order.other))
-        return NULL;
-    struct handle *handle = handle_new((PyTypeObject *)type);
-    bool has_bytes = is(order.how, "bytes") || is(order.how, "view");
-    if (!handle || (has_bytes ? PyObject_GetBuffer(source, &handle->viewed, PyBUF_SIMPLE)
-                              : source != Py_None && !PyUnicode_FSConverter(source, &path))) {
-        Py_XDECREF((PyObject *)handle);
-        return NULL;
+/* They differ only in the library's call, and each takes the arguments that it needs. */
+#define CHANGE(name, call)                                                                    \
+    static PyObject *call_##name(PyObject *self, PyObject *arguments)                         \
+    {                                                                                         \
+        struct handle *own = (struct handle *)self, *other = own;                             \
+        uint64_t now = 0, window = 0;                                                         \
+        double rate = 0;                                                                      \
+        if (!PyArg_ParseTuple(arguments, "|O&O&O&d", to_unsigned, &now, to_unsigned, &window, \
+                              to_handle, &other, &rate))                                      \
+            return NULL;                                                                      \
+        struct visit visit = {own, (struct handle *[]){own, other}, 2, .is_long = true};      \
+        return none_unless(VISIT(&visit, call));                                              \
     }
-    order.bytes = path ? PyBytes_AsString(path) : handle->viewed.buf;
-    order.size = (size_t)handle->viewed.len;
-    scalebloom_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    int status = make(&order, &error);
-    PyEval_RestoreThread(thread);
-    Py_XDECREF(path);
-    if (status || !is(order.how, "view"))
-        PyBuffer_Release(&handle->viewed);
-    if (status) {
-        Py_DECREF((PyObject *)handle);
-        return raise_error(&error, source);
-    }
-    handle_adopt(handle, order.out);
-    handle->syncer = is(order.how, "open") ? getpid() : 0;
-    return (PyObject *)handle;
-}
 
-static bool is_handle(PyObject *object)
+static int merge(struct handle *into, const struct handle *from, double rate,
+                 scalebloom_error *error)
 {
-    for (PyTypeObject *type = Py_TYPE(object); type; type = PyType_GetSlot(type, Py_tp_base))
-        if (PyType_GetSlot(type, Py_tp_dealloc) == __extension__(void *) handle_dealloc)
-            return true;
-    raise_type("a Filter is needed", object);
-    return false;
-}
-
-static int combine(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
-{
-    struct order *order = context;
-    if (is(order->how, "union"))
-        return scalebloom_union_many(&order->out, (const scalebloom *const *)filters, count,
-                                     order->rate, error);
-    if (is(order->how, "intersection"))
-        return scalebloom_intersect(&order->out, filters[0], filters[count - 1], error);
-    if (is(order->how, "seal"))
-        return scalebloom_seal(&order->out, *filters, order->rate, error);
-    return scalebloom_copy(&order->out, *filters, error);
-}
-
-PyObject *call_combine(PyObject *type, PyObject *arguments)
-{
-    struct order order = {0};
-    PyObject *filters = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO!d", &order.how, &PyTuple_Type, &filters, &order.rate))
-        return NULL;
-    size_t count = (size_t)PyTuple_Size(filters), taken = 0;
-    if (!count)
-        return PyErr_Format(PyExc_ValueError, "a %s needs at least one filter", order.how);
-    struct handle **handles = PyMem_Calloc(count, sizeof(struct handle *));
-    if (!handles)
-        return PyErr_NoMemory();
-    for (PyObject *item = NULL;
-         taken < count && is_handle(item = PyTuple_GetItem(filters, (Py_ssize_t)taken));)
-        handles[taken++] = (struct handle *)item;
-    struct handle *result = taken == count ? handle_new((PyTypeObject *)type) : NULL;
-    if (result && handle_run(handles, count, (struct job){combine, &order, false, true, NULL}) == 0)
-        handle_adopt(result, order.out);
-    else
-        Py_CLEAR(result);
-    PyMem_Free(handles);
-    return (PyObject *)result;
-}
-
-static int change(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
-{
-    const struct order *order = context;
-    if (is(order->how, "merge"))
-        return scalebloom_merge(filters[0], filters[count - 1], order->rate, error);
-    if (is(order->how, "overlay"))
-        return scalebloom_overlay(filters[0], filters[count - 1], error);
-    if (is(order->how, "time"))
-        return scalebloom_set_time(*filters, order->number);
-    if (is(order->how, "window"))
-        return scalebloom_set_window(*filters, order->other, order->number, error);
-    return is(order->how, "clear") ? scalebloom_clear(*filters) : scalebloom_sync(*filters, error);
-}
-
-PyObject *call_change(PyObject *self, PyObject *arguments)
-{
-    struct order order = {0};
-    PyObject *other = self;
-    if (!PyArg_ParseTuple(arguments, "s|OdO&O&", &order.how, &other, &order.rate, to_unsigned,
-                          &order.number, to_unsigned, &order.other) ||
-        !is_handle(other))
-        return NULL;
-    struct handle *both[] = {(struct handle *)self, (struct handle *)other};
-    struct job job = {change, &order, true, !is(order.how, "time"), NULL};
-    return handle_run(both, 1 + (other != self), job) ? NULL : Py_NewRef(Py_None);
-}
-
-static int store(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
-{
-    (void)count;
-    struct order *order = context;
-    if (order->bytes)
-        return scalebloom_save(*filters, order->bytes, order->format, error);
-    /* The size is taken under the same lock as the bytes, since another thread may be adding. */
-    int status = scalebloom_to_bytes(*filters, order->format, NULL, 0, &order->size, error);
-    char *bytes = status ? NULL : malloc(order->size);
-    order->bytes = bytes;
-    return status   ? status
-           : !bytes ? SCALEBLOOM_ENOMEM
-                    : scalebloom_to_bytes(*filters, order->format, bytes, order->size, &order->size,
-                                          error);
-}
-
-PyObject *call_store(PyObject *self, PyObject *arguments)
-{
-    struct order order = {0};
-    PyObject *given = NULL, *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "i|O", &order.format, &given) ||
-        (given && !PyUnicode_FSConverter(given, &path)))
-        return NULL;
-    order.bytes = path ? PyBytes_AsString(path) : NULL;
-    struct handle *handle = (struct handle *)self;
-    int status = handle_run(&handle, 1, (struct job){store, &order, false, true, given});
-    if (path) {
-        Py_DECREF(path);
-        return status ? NULL : Py_NewRef(Py_None);
-    }
-    PyObject *bytes =
-        status ? NULL : PyBytes_FromStringAndSize(order.bytes, (Py_ssize_t)order.size);
-    free((char *)order.bytes);
-    return bytes;
-}
-
-struct figures {
-    bool measures;
-    scalebloom_info info;
-    char hash_name[256];
-    unsigned long long count, capacity, bits, seed, stages;
-    double epsilon, growth, tightening, rate;
-};
-
-static int gather(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
-{
-    (void)count, (void)error;
-    const scalebloom *filter = *filters;
-    struct figures *figures = context;
-    *figures = (struct figures){
-        .info.size = sizeof figures->info,
-        .count = scalebloom_count(filter),
-        .capacity = scalebloom_capacity(filter),
-        .bits = scalebloom_bits(filter),
-        .seed = scalebloom_seed(filter),
-        .stages = scalebloom_stages(filter),
-        .epsilon = scalebloom_epsilon(filter),
-        .growth = scalebloom_growth(filter),
-        .tightening = scalebloom_tightening(filter),
-        .rate = figures->measures ? scalebloom_rate(filter) : 0,
-    };
-    int status = scalebloom_get_info(filter, &figures->info);
-    (void)snprintf(figures->hash_name, sizeof figures->hash_name, "%s", figures->info.hash_name);
+    int status = scalebloom_merge(into->filter, from->filter, rate, error);
+    handle_learn_key_type(into, into->key_type);
     return status;
 }
 
-PyObject *call_figures(PyObject *self, PyObject *measures)
+CHANGE(clear, scalebloom_explain(own->filter, scalebloom_clear(own->filter), &visit.error))
+CHANGE(merge, merge(own, other, rate, &visit.error))
+CHANGE(overlay, scalebloom_overlay(own->filter, other->filter, &visit.error))
+CHANGE(set_window, scalebloom_set_window(own->filter, window, now, &visit.error))
+CHANGE(sync, scalebloom_sync(own->filter, &visit.error))
+CHANGE(begin, scalebloom_begin(own->filter, &visit.error))
+CHANGE(commit, scalebloom_commit(own->filter, &visit.error))
+CHANGE(rollback, scalebloom_rollback(own->filter, &visit.error))
+CHANGE(refresh, scalebloom_refresh(own->filter, &visit.error))
+
+static PyObject *call_set_time(PyObject *self, PyObject *time)
 {
-    struct figures all = {.measures = measures == Py_True};
-    struct handle *handle = (struct handle *)self;
-    if (handle_run(&handle, 1, (struct job){gather, &all, false, all.measures, NULL}))
+    struct handle *own = (struct handle *)self;
+    struct visit visit = {own, &own, 1, .is_long = false};
+    uint64_t now = 0;
+    return none_unless(!to_unsigned(time, &now) ||
+                       VISIT(&visit, scalebloom_set_time(own->filter, now)));
+}
+
+static PyObject *call_save(PyObject *self, PyObject *arguments)
+{
+    struct handle *own = (struct handle *)self;
+    struct visit visit = {NULL, &own, 1, .is_long = true};
+    const char *path = NULL;
+    int format = 0;
+    return none_unless(!PyArg_ParseTuple(arguments, "yiO", &path, &format, &visit.path) ||
+                       VISIT(&visit, scalebloom_save(own->filter, path, format, &visit.error)));
+}
+
+static PyObject *call_to_bytes(PyObject *self, PyObject *number)
+{
+    struct handle *own = (struct handle *)self;
+    int format = (int)PyLong_AsLong(number);
+    PyObject *bytes = NULL;
+    /* The first round learns the size. Another thread may change that before the second. */
+    for (size_t size = 0, room = 0;; room = size) {
+        char *buffer = bytes ? PyBytes_AS_STRING(bytes) : NULL;
+        struct visit visit = {NULL, &own, 1, .is_long = true};
+        int status = SCALEBLOOM_EINVAL;
+        if (visit_begin(&visit))
+            status = scalebloom_to_bytes(own->filter, format, buffer, room, &size, &visit.error);
+        status = visit_end(&visit, status == SCALEBLOOM_ESPACE ? 0 : status);
+        if (!status && size == room)
+            return bytes;
+        Py_XDECREF(bytes);
+        if (status || !(bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size)))
+            return NULL;
+    }
+}
+
+struct figures {
+    scalebloom_info info;
+    char hash_name[SCALEBLOOM_MAX_HASH_NAME + 1];
+    unsigned long long capacity, bits, seed, stages;
+    double rate, growth, tightening;
+};
+
+static int gather(const scalebloom *filter, struct figures *all)
+{
+    *all = (struct figures){.info.size = sizeof all->info,
+                            .capacity = scalebloom_capacity(filter),
+                            .bits = scalebloom_bits(filter),
+                            .seed = scalebloom_seed(filter),
+                            .stages = scalebloom_stages(filter),
+                            .rate = scalebloom_epsilon(filter),
+                            .growth = scalebloom_growth(filter),
+                            .tightening = scalebloom_tightening(filter)};
+    int status = scalebloom_get_info(filter, &all->info);
+    (void)snprintf(all->hash_name, sizeof all->hash_name, "%s", all->info.hash_name);
+    return status;
+}
+
+static PyObject *call_figures(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    struct handle *own = (struct handle *)self;
+    struct visit visit = {NULL, &own, 1, .is_long = false};
+    struct figures all = {0};
+    if (VISIT(&visit, gather(own->filter, &all)))
         return NULL;
     const scalebloom_info *info = &all.info;
-    scalebloom_scheme_info scheme = {.size = sizeof scheme};
-    scalebloom_get_scheme_info((int)info->scheme, &scheme);
-    return Py_BuildValue(
-        "sssKKKKKKKKKIIIdddd",
-        info->growing || info->scheme == SCALEBLOOM_SCHEME_SEALED ? scheme.kind : "fixed",
-        scalebloom_scheme_name((int)info->scheme), all.hash_name, all.count, all.capacity, all.bits,
-        all.seed, all.stages, (unsigned long long)info->n, (unsigned long long)info->bytes,
-        (unsigned long long)info->window, (unsigned long long)info->time, info->shards, info->flags,
-        info->read_only, all.epsilon, all.growth, all.tightening, all.rate);
+    return Py_BuildValue("sssKKKKKKKKIIidddO", info->kind,
+                         scalebloom_scheme_name((int)info->scheme), all.hash_name, all.capacity,
+                         all.bits, all.seed, all.stages, (unsigned long long)info->n,
+                         (unsigned long long)info->bytes, (unsigned long long)info->window,
+                         (unsigned long long)info->time, info->shards, info->flags,
+                         own->key_type > 0 ? (int)own->key_type : 0, all.rate, all.growth,
+                         all.tightening, info->read_only ? Py_True : Py_False);
 }
 
-static int compare(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
+static PyObject *call_measure(PyObject *self, PyObject *unused)
 {
-    (void)count, (void)context, (void)error;
-    return scalebloom_equals(filters[0], filters[1]);
+    (void)unused;
+    struct handle *own = (struct handle *)self;
+    struct visit visit = {NULL, &own, 1, .is_long = true};
+    double rate = 0;
+    return VISIT(&visit, (rate = scalebloom_rate(own->filter), 0)) ? NULL
+                                                                   : PyFloat_FromDouble(rate);
 }
 
-PyObject *call_equals(PyObject *self, PyObject *other)
+static PyObject *call_equals(PyObject *self, PyObject *object)
 {
-    struct handle *both[] = {(struct handle *)self, (struct handle *)other};
-    int status =
-        is_handle(other) ? handle_run(both, 2, (struct job){compare, NULL, false, true, NULL}) : -1;
+    struct handle *own = (struct handle *)self, *other = NULL;
+    if (!to_handle(object, &other))
+        return NULL;
+    struct visit visit = {NULL, (struct handle *[]){own, other}, 2, .is_long = true};
+    int status = VISIT(&visit, scalebloom_equals(own->filter, other->filter));
     return status < 0 ? NULL : PyBool_FromLong(status);
 }
 
-PyObject *call_estimate(PyObject *module, PyObject *arguments)
+/* Gives NULL if it is closed already. */
+static scalebloom *take_filter(struct handle *own)
 {
-    (void)module;
-    struct settings settings;
-    uint64_t keys = 0, n = 0, bytes = 0;
-    double rate = 0;
+    struct visit visit = {own, &own, 1, .is_long = false};
+    visit_begin(&visit);
+    scalebloom *filter = atomic_exchange(&own->filter, NULL);
+    visit_end(&visit, 0);
+    return filter;
+}
+
+static PyObject *call_free(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    scalebloom *filter = take_filter((struct handle *)self);
+    scalebloom_free(filter);
+    if (filter)
+        PyBuffer_Release(&((struct handle *)self)->viewed);
+    Py_RETURN_NONE;
+}
+
+static void sync_after_success(int status, void *filter)
+{
     scalebloom_error error;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&d", to_settings, &settings, to_unsigned, &keys,
-                          to_unsigned, &n, &rate))
-        return NULL;
-    if (n ? scalebloom_estimate_bytes(&bytes, keys, n, rate, &settings.options, &error)
-          : scalebloom_estimate_fixed_bytes(&bytes, keys, rate, &settings.options, &error))
-        return raise_error(&error, NULL);
-    return PyLong_FromUnsignedLongLong(bytes);
+    if (status || scalebloom_sync(filter, &error) != 0)
+        (void)fprintf(stderr, "scalebloom: an open filter's last changes were not saved: %s\n",
+                      status ? "the program failed" : error.message);
+    scalebloom_free(filter);
 }
 
-static PyObject *names_of(const char *(*name_of)(int))
+/* Python tells nobody the status of a SystemExit, and only glibc tells it afterwards. */
+static PyObject *call_close_at_exit(PyObject *self, PyObject *unused)
 {
-    PyObject *names = PyList_New(0);
-    for (int id = 1; names && name_of(id); id++) {
-        PyObject *name = PyUnicode_FromString(name_of(id));
-        if (!name || PyList_Append(names, name))
-            Py_CLEAR(names);
-        Py_XDECREF(name);
-    }
-    return names;
+    (void)unused;
+    scalebloom *filter = take_filter((struct handle *)self);
+#ifdef __GLIBC__
+    if (filter && on_exit(sync_after_success, filter) == 0)
+        Py_RETURN_NONE;
+#endif
+    if (filter)
+        sync_after_success(0, filter);
+    Py_RETURN_NONE;
 }
 
-PyObject *call_names(PyObject *module, PyObject *unused)
+/* Called in a forked child, which has one thread. A visit for ever keeps changes off the quick
+ * path. */
+static PyObject *call_disown(PyObject *self, PyObject *unused)
 {
-    (void)module, (void)unused;
-    return Py_BuildValue("sNN", scalebloom_version(), names_of(scalebloom_scheme_name),
-                         names_of(scalebloom_format_name));
+    (void)unused;
+    ((struct handle *)self)->is_inherited = true;
+    ((struct handle *)self)->visits++;
+    Py_RETURN_NONE;
 }
+
+/* clang-format off */
+#define ENTRY(name, flags) {"_" #name, call_##name, METH_##flags, NULL}
+PyMethodDef whole_methods[] = {
+    ENTRY(clear, VARARGS), ENTRY(merge, VARARGS), ENTRY(overlay, VARARGS),
+    ENTRY(set_window, VARARGS), ENTRY(sync, VARARGS), ENTRY(begin, VARARGS), ENTRY(commit, VARARGS),
+    ENTRY(rollback, VARARGS), ENTRY(refresh, VARARGS), ENTRY(set_time, O), ENTRY(save, VARARGS),
+    ENTRY(to_bytes, O), ENTRY(figures, NOARGS), ENTRY(measure, NOARGS), ENTRY(equals, O),
+    ENTRY(free, NOARGS), ENTRY(close_at_exit, NOARGS), ENTRY(disown, NOARGS),
+    {NULL, NULL, 0, NULL},
+};
+/* clang-format on */

@@ -2,15 +2,13 @@
 #ifndef SRC_CALLS_H
 #define SRC_CALLS_H
 
-#include <Python.h>
+#include "handle.h"
 
-PyObject *call_make(PyObject *type, PyObject *arguments);
-PyObject *call_combine(PyObject *type, PyObject *arguments);
-PyObject *call_change(PyObject *self, PyObject *arguments);
-PyObject *call_store(PyObject *self, PyObject *arguments);
-PyObject *call_figures(PyObject *self, PyObject *measures);
-PyObject *call_equals(PyObject *self, PyObject *other);
-PyObject *call_estimate(PyObject *module, PyObject *arguments);
-PyObject *call_names(PyObject *module, PyObject *unused);
+/* making.c has the module's functions, and calls.c the methods. */
+extern PyMethodDef making_functions[], whole_methods[];
+
+/* Converters for PyArg_ParseTuple, whose own for 64 bits would wrap around. */
+int to_unsigned(PyObject *object, void *out);
+int to_handle(PyObject *object, void *out);
 
 #endif

@@ -1,18 +1,22 @@
-/* Keys that lie in an array of NumPy's or Arrow's, and can be read without the GIL. */
+/* Keys that lie in arrays of NumPy's or Arrow's, and can be read without the GIL. */
 #ifndef SRC_COLUMN_H
 #define SRC_COLUMN_H
 
-#include <scalebloom.h>
+#include "run.h"
 
-enum action {
-    ADD,
-    ASK,
-    REMOVE
+/* The status for a value that cannot be a key. It lies below the library's own. */
+#define NO_SUCH_KEY (-1000)
+
+struct validity {
+    const uint8_t *bits; /* or NULL if none is null */
+    size_t first;
 };
 
 struct column {
     enum {
         INTEGERS,
+        FLOATS,
+        TIMES,        /* integers that are multiplied by `scale`, or divided by its negative */
         BINARY,       /* of one width */
         PADDED_BYTES, /* with NULs, as NumPy's are */
         PADDED_UCS4,  /* the same, with four bytes a character */
@@ -23,18 +27,26 @@ struct column {
     size_t count, width;
     const char *items; /* the first */
     ptrdiff_t stride;
+    int64_t scale;
     bool is_signed, is_swapped;
     const void *const *data;
-    const uint8_t *validity; /* or NULL if none is null */
-    size_t first_bit;
-    const struct column *dictionary; /* which the integers index, or NULL */
+    struct validity own, of_row;
+    struct column *dictionary; /* which the integers index, or NULL */
+    Py_buffer buffer;          /* if it is not Arrow's */
 };
 
-int act_on_digests(scalebloom *filter, enum action action, const scalebloom_digest *digests,
-                   size_t count, bool *answers);
+struct columns {
+    struct column *all;
+    size_t count;
+};
 
-/* Acts on `count` keys from the `first`. `answers` may be NULL, and gets false for a null. */
-int act_on_column(scalebloom *filter, enum action action, const struct column *column, size_t first,
-                  size_t count, bool *answers, scalebloom_error *error);
+/* These two set an exception when they fail. */
+struct column *columns_add(struct columns *columns);
+int columns_add_buffer(struct columns *columns, PyObject *array, int64_t scale);
+void columns_free(struct columns *columns);
+
+/* Acts on `count` rows from the `first`, in a visit. */
+int columns_act(const struct columns *columns, size_t first, size_t count, struct batch *batch,
+                scalebloom_error *error);
 
 #endif

@@ -1,10 +1,16 @@
 #include "handle.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
+#include <stdarg.h>
+
+int refuse(scalebloom_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return error->code = SCALEBLOOM_EINVAL;
+}
 
 PyObject *raise_error(const scalebloom_error *error, PyObject *path)
 {
@@ -26,42 +32,46 @@ PyObject *raise_error(const scalebloom_error *error, PyObject *path)
     return NULL;
 }
 
-PyObject *raise_closed(void)
+void handle_learn_key_type(struct handle *handle, int key_type)
 {
-    PyErr_SetString(PyExc_ValueError, "the filter is closed");
-    return NULL;
+    scalebloom_info info = {.size = sizeof info};
+    scalebloom_get_info(handle->filter, &info);
+    bool must_ask =
+        info.scheme == SCALEBLOOM_SCHEME_PARQUET || info.scheme == SCALEBLOOM_SCHEME_GUAVA;
+    handle->key_type = info.key_type           ? (int)info.key_type
+                       : !key_type && must_ask ? KEYS_UNKNOWN
+                                               : key_type;
 }
 
-struct handle *handle_new(PyTypeObject *type)
+PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type)
 {
-    struct handle *handle = (struct handle *)PyType_GenericAlloc(type, 0);
-    if (!handle)
+    struct handle *handle = (struct handle *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+    if (!handle) {
+        scalebloom_free(filter);
         return NULL;
+    }
+    scalebloom_info info = {.size = sizeof info};
+    scalebloom_scheme_info scheme = {.size = sizeof scheme};
+    scalebloom_get_info(filter, &info);
+    scalebloom_get_scheme_info((int)info.scheme, &scheme);
     handle->turnstile = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     handle->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-    return handle;
-}
-
-void handle_adopt(struct handle *handle, scalebloom *filter)
-{
-    scalebloom_info info = {.size = sizeof info};
-    scalebloom_get_info(filter, &info);
     handle->filter = filter;
-    handle->follows_clock = info.window && (info.flags & SCALEBLOOM_UNIX_TIME);
-    handle->is_open = true;
+    handle->follows_clock = info.flags & SCALEBLOOM_UNIX_TIME;
+    handle->folds = info.flags & (SCALEBLOOM_IGNORE_CASE | SCALEBLOOM_TRIM);
+    handle->is_foreign = scheme.format > SCALEBLOOM_FORMAT_NATIVE;
+    handle_learn_key_type(handle, key_type);
+    return (PyObject *)handle;
 }
 
-/* If the clock has gone back by more than the window, nothing would expire until it had caught up.
- */
-static void follow_clock(scalebloom *filter)
+void handle_dealloc(PyObject *self)
 {
-    uint64_t now = (uint64_t)time(NULL);
-    scalebloom_info info = {.size = sizeof info};
-    scalebloom_get_info(filter, &info);
-    if (info.time > now && info.time - now > info.window)
-        scalebloom_set_window(filter, 0, now, NULL);
-    if (info.time < now)
-        scalebloom_set_time(filter, now);
+    struct handle *handle = (struct handle *)self;
+    scalebloom_free(handle->filter);
+    PyBuffer_Release(&handle->viewed);
+    PyTypeObject *type = Py_TYPE(self);
+    type->tp_free(self);
+    Py_DECREF(type);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -71,127 +81,72 @@ static int compare_addresses(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* Every thread locks in the order of the addresses, so none can wait for another in a ring. */
-static void lock_all(struct handle **sorted, size_t count, const struct handle *changed)
+static bool is_repeat(const struct visit *visit, size_t index)
 {
-    qsort(sorted, count, sizeof(struct handle *), compare_addresses);
-    for (size_t i = 0; i < count; i++) {
-        struct handle *handle = sorted[i];
-        if (i && handle == sorted[i - 1])
-            continue;
-        pthread_mutex_lock(&handle->turnstile);
-        if (handle == changed || handle->follows_clock)
-            pthread_rwlock_wrlock(&handle->lock);
-        else
-            pthread_rwlock_rdlock(&handle->lock);
-        pthread_mutex_unlock(&handle->turnstile);
-    }
+    return index && visit->handles[index] == visit->handles[index - 1];
 }
 
-/* A short call keeps the GIL if it can, since getting that back from a busy thread is slow. */
-static bool try_lock(struct handle *handle, bool changes)
+static bool lock(const struct visit *visit, struct handle *handle, bool waits)
 {
-    if (pthread_mutex_trylock(&handle->turnstile))
+    if ((waits ? pthread_mutex_lock : pthread_mutex_trylock)(&handle->turnstile))
         return false;
-    int status = changes || handle->follows_clock ? pthread_rwlock_trywrlock(&handle->lock)
-                                                  : pthread_rwlock_tryrdlock(&handle->lock);
+    int status = (handle == visit->changed || handle->follows_clock
+                      ? waits ? pthread_rwlock_wrlock : pthread_rwlock_trywrlock
+                  : waits ? pthread_rwlock_rdlock
+                          : pthread_rwlock_tryrdlock)(&handle->lock);
     pthread_mutex_unlock(&handle->turnstile);
     return status == 0;
 }
 
-static void unlock_all(struct handle *const *sorted, size_t count)
+static void count_visit(const struct visit *visit, size_t step)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!i || sorted[i] != sorted[i - 1])
-            pthread_rwlock_unlock(&sorted[i]->lock);
+#ifdef Py_GIL_DISABLED
+    (void)visit, (void)step;
+#else
+    for (size_t i = 0; i < visit->count; i++)
+        visit->handles[i]->visits += step;
+#endif
 }
 
-static int run_if_open(struct handle *const *handles, scalebloom **filters, size_t count,
-                       struct job job, scalebloom_error *error)
+bool visit_begin(struct visit *visit)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!(filters[i] = handles[i]->filter)) {
-            (void)snprintf(error->message, sizeof error->message, "the filter is closed");
-            return SCALEBLOOM_EINVAL;
+    count_visit(visit, 1);
+    /* A short call keeps the GIL if it can, since getting that back from a busy thread is slow. */
+    if (visit->is_long || visit->count > 1 || !lock(visit, *visit->handles, false)) {
+        visit->thread = PyEval_SaveThread();
+        /* Every thread locks in the order of the addresses, so none can wait in a ring. */
+        qsort(visit->handles, visit->count, sizeof(struct handle *), compare_addresses);
+        for (size_t i = 0; i < visit->count; i++)
+            if (!is_repeat(visit, i))
+                lock(visit, visit->handles[i], true);
+    }
+    for (size_t i = 0; i < visit->count; i++) {
+        struct handle *handle = visit->handles[i];
+        time_t now = handle->follows_clock ? time(NULL) : 0;
+        if (!handle->filter)
+            return !refuse(&visit->error, "the filter is closed");
+        if (now) {
+            /* A long call may change the window's time. */
+            handle->second = visit->is_long ? 0 : now;
+            scalebloom_follow_clock(handle->filter, (uint64_t)now, NULL);
         }
-        if (handles[i]->follows_clock)
-            follow_clock(filters[i]);
     }
-    return job.run(filters, count, job.context, error);
+    return !(visit->changed && visit->changed->is_inherited &&
+             refuse(&visit->error, "the filter was opened before a fork, so this process's changes "
+                                   "would be lost; open it with shared=True"));
 }
 
-int handle_run(struct handle *const *handles, size_t count, struct job job)
+int visit_end(struct visit *visit, int status)
 {
-    void *few[2], **room = count > 1 ? PyMem_Calloc(count, 2 * sizeof *room) : few;
-    if (!room) {
-        PyErr_NoMemory();
-        return -1;
-    }
-    struct handle **sorted = (struct handle **)room;
-    scalebloom **filters = (scalebloom **)(room + count);
-    for (size_t i = 0; i < count; i++)
-        (sorted[i] = handles[i])->long_calls++;
-    bool is_locked = count == 1 && !job.is_long && try_lock(*handles, job.changes_first);
-    PyThreadState *thread = is_locked ? NULL : PyEval_SaveThread();
-    if (!is_locked)
-        lock_all(sorted, count, job.changes_first ? handles[0] : NULL);
-    scalebloom_error error;
-    error.system_errno = 0;
-    *error.message = '\0';
-    int status = run_if_open(handles, filters, count, job, &error);
-    unlock_all(sorted, count);
-    if (thread)
-        PyEval_RestoreThread(thread);
-    for (size_t i = 0; i < count; i++)
-        handles[i]->long_calls--;
-    if (room != few)
-        PyMem_Free(room);
+    for (size_t i = 0; i < visit->count; i++)
+        if (!is_repeat(visit, i))
+            pthread_rwlock_unlock(&visit->handles[i]->lock);
+    if (visit->thread)
+        PyEval_RestoreThread(visit->thread);
+    count_visit(visit, SIZE_MAX);
     if (status >= 0)
         return status;
-    error.code = status;
-    raise_error(&error, job.path);
+    visit->error.code = status;
+    raise_error(&visit->error, visit->path);
     return -1;
-}
-
-static int sync_and_free(scalebloom *const *filters, size_t count, void *context,
-                         scalebloom_error *error)
-{
-    (void)count;
-    struct handle *handle = context;
-    /* A child of a fork leaves the file to its parent. */
-    int status = handle->syncer == getpid() ? scalebloom_sync(*filters, error) : 0;
-    if (status)
-        return status;
-    scalebloom_free(*filters);
-    handle->filter = NULL;
-    return 0;
-}
-
-int handle_close(struct handle *handle)
-{
-    if (!handle->is_open)
-        return 0;
-    handle->is_open = false;
-    if (handle_run(&handle, 1,
-                   (struct job){sync_and_free, handle, true, handle->syncer != 0, NULL})) {
-        handle->is_open = true;
-        return -1;
-    }
-    PyBuffer_Release(&handle->viewed);
-    return 0;
-}
-
-void handle_dealloc(PyObject *self)
-{
-    struct handle *handle = (struct handle *)self;
-    PyObject *type = NULL, *value = NULL, *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    if (handle_close(handle)) {
-        PyErr_WriteUnraisable(NULL);
-        scalebloom_free(handle->filter);
-    }
-    PyErr_Restore(type, value, traceback);
-    PyTypeObject *own = Py_TYPE(self);
-    (PyType_IS_GC(own) ? PyObject_GC_Del : PyObject_Free)(self);
-    Py_DECREF(own);
 }

@@ -1,65 +1,72 @@
 /* A filter as a Python object, and the rules by which threads share it.
  *
- * A short call runs with the GIL and no other lock. A long one lets the GIL go and takes the
- * filter's lock, and while any such call is under way the short ones take it too. No Python code
- * runs under that lock, so an iterator or a finaliser may call back into the filter. */
+ * A call visits its filters under their locks, and a long one lets the GIL go meanwhile. No Python
+ * code runs in a visit, so an iterator or a finaliser may call back into the filter. While nobody
+ * visits a filter, the GIL alone is enough for a short call. */
 #ifndef SRC_HANDLE_H
 #define SRC_HANDLE_H
 
 #include <Python.h>
 #include <pthread.h>
 #include <scalebloom.h>
+#include <stdatomic.h>
+#include <time.h>
+
+/* An integer is refused, since its width must be asked for. */
+#define KEYS_UNKNOWN (-1)
 
 struct handle {
     PyObject base;
-    /* The GIL guards these four. The filter outlives every call that began while it was open. */
-    bool is_open;
-    size_t long_calls;
-    bool follows_clock; /* its window is in Unix time */
-    Py_buffer viewed;   /* what a view's bits lie in */
+    scalebloom *_Atomic filter; /* NULL once it is closed */
+    size_t visits;              /* under the GIL, where there is one */
+    _Atomic int key_type;
+    _Atomic time_t second; /* when its window last followed the clock */
+    bool follows_clock, folds, is_foreign;
+    bool is_inherited; /* its file is the parent process's */
+    Py_buffer viewed;  /* what a view's bits lie in */
     /* Whoever waits for the lock holds this, so neither lookups nor adds can starve the other. */
     pthread_mutex_t turnstile;
     pthread_rwlock_t lock;
-    scalebloom *filter;
-    pid_t syncer; /* the process that opened its file, or 0 */
 };
 
-/* A piece of work on some filters. It uses no Python object, and returns the library's status. */
-struct job {
-    int (*run)(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error);
-    void *context;
-    bool changes_first, is_long;
+/* Gives the filter if a short call may use it without a visit. */
+static inline scalebloom *handle_if_free(const struct handle *handle)
+{
+#ifdef Py_GIL_DISABLED
+    (void)handle;
+    return NULL;
+#else
+    return handle->visits || (handle->follows_clock && time(NULL) != handle->second)
+               ? NULL
+               : handle->filter;
+#endif
+}
+
+struct visit {
+    struct handle *changed;  /* or NULL */
+    struct handle **handles; /* all of them, which the visit sorts */
+    size_t count;
+    bool is_long;
     PyObject *path; /* for an OSError, or NULL */
+    PyThreadState *thread;
+    scalebloom_error error;
 };
 
-/* Gives the job's status, or -1 with an exception set. */
-int handle_run(struct handle *const *handles, size_t count, struct job job);
+bool visit_begin(struct visit *visit);
+int visit_end(struct visit *visit, int status);
 
-/* Whether a short call may use the filter at once. */
-static inline bool handle_is_free(const struct handle *handle)
-{
-    return handle->is_open && !handle->long_calls && !handle->follows_clock;
-}
+/* Gives the status of `call`, which uses no Python object, or -1 with an exception set. */
+#define VISIT(visit, call) visit_end(visit, visit_begin(visit) ? (call) : SCALEBLOOM_EINVAL)
 
-/* An add or a remove gives only a status, so the message for a refusal is asked for afterwards. */
-static inline int explain_refusal(const scalebloom *filter, int status, scalebloom_error *error)
-{
-    if (error && (status == SCALEBLOOM_ELIMIT || status == SCALEBLOOM_EREADONLY))
-        scalebloom_check_growth(filter, error);
-    return status;
-}
+/* Fills `error`, and returns SCALEBLOOM_EINVAL. */
+int refuse(scalebloom_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* These two set the exception, and return NULL. */
+/* Sets the exception, and returns NULL. */
 PyObject *raise_error(const scalebloom_error *error, PyObject *path);
-PyObject *raise_closed(void);
 
-/* A closed one, or NULL with an exception set. */
-struct handle *handle_new(PyTypeObject *type);
-void handle_adopt(struct handle *handle, scalebloom *filter);
-
-/* Syncs it if it has a file, and frees it. Returns -1 with an exception set if the sync failed, and
- * it then stays open. */
-int handle_close(struct handle *handle);
+/* Takes the filter over. `key_type` counts if the filter has none of its own. */
+PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type);
+void handle_learn_key_type(struct handle *handle, int key_type);
 void handle_dealloc(PyObject *self);
 
 #endif

@@ -1,37 +1,50 @@
 /* scalebloom._core: the calls for keys, which must be quick, and the base of the Filter class. */
 #include "batch.h"
 #include "calls.h"
-#include "key.h"
 
-struct question {
-    enum action action;
-    scalebloom_key key;
-};
-
-static int act(scalebloom *const *filters, size_t count, void *context, scalebloom_error *error)
+/* Tells whether the key is one of the commonest, which need no run. */
+static inline bool is_usual(const struct handle *handle, PyObject *object, scalebloom_key *key,
+                            uint64_t *number)
 {
-    (void)count;
-    const struct question *question = context;
-    scalebloom_key key = question->key;
-    int status = question->action == ASK   ? scalebloom_has(*filters, key.data, key.size)
-                 : question->action == ADD ? scalebloom_add(*filters, key.data, key.size)
-                                           : scalebloom_remove(*filters, key.data, key.size);
-    return explain_refusal(*filters, status, error);
+    int overflow = 0;
+    Py_ssize_t size = 0;
+    if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)) {
+        *key = (scalebloom_key){(PyASCIIObject *)object + 1, (size_t)PyUnicode_GET_LENGTH(object)};
+    } else if (PyLong_CheckExact(object) && takes_words(handle->key_type) && !handle->folds) {
+        *number = htole64((uint64_t)PyLong_AsLongLongAndOverflow(object, &overflow));
+        *key = (scalebloom_key){number, sizeof *number};
+    } else if (PyBytes_CheckExact(object)) {
+        *key = (scalebloom_key){PyBytes_AS_STRING(object), (size_t)PyBytes_GET_SIZE(object)};
+    } else if (PyUnicode_CheckExact(object)) {
+        key->data = PyUnicode_AsUTF8AndSize(object, &size);
+        key->size = (size_t)size;
+        if (!key->data)
+            PyErr_Clear();
+        return key->data;
+    } else {
+        return false;
+    }
+    return !overflow;
 }
 
-static inline int act_on_one(PyObject *self, enum action action, PyObject *object)
+static inline __attribute__((always_inline)) int act_on_one(PyObject *self, enum action action,
+                                                            PyObject *object)
 {
     struct handle *handle = (struct handle *)self;
-    struct key key;
-    if (!key_of(object, &key))
-        return -1;
-    struct question question = {action, key.bytes};
-    /* A call that fails changes nothing, so it is made again to learn why. */
-    int status = handle_is_free(handle) ? act(&handle->filter, 1, &question, NULL) : -1;
-    if (status < 0)
-        status = handle_run(&handle, 1, (struct job){act, &question, action != ASK, false, NULL});
-    Py_XDECREF(key.copy);
-    return status;
+    scalebloom *filter = handle_if_free(handle);
+    scalebloom_key key;
+    uint64_t number = 0;
+    if (filter && is_usual(handle, object, &key, &number)) {
+        int status = action == ASK   ? scalebloom_has(filter, key.data, key.size)
+                     : action == ADD ? scalebloom_add(filter, key.data, key.size)
+                                     : scalebloom_remove(filter, key.data, key.size);
+        /* A call that fails changes nothing, so it is made again below to learn why. */
+        if (status >= 0)
+            return status;
+    }
+    bool answer = false;
+    struct batch batch = {handle, action, handle->key_type, .answers = &answer};
+    return batch_take_one(&batch, object) ? -1 : answer;
 }
 
 static int contains(PyObject *self, PyObject *key)
@@ -54,103 +67,134 @@ static PyObject *remove_one(PyObject *self, PyObject *key)
     return answer(act_on_one(self, REMOVE, key));
 }
 
-static PyObject *update(PyObject *self, PyObject *keys)
+static Py_ssize_t length(PyObject *self)
 {
-    return batch_run((struct handle *)self, ADD, keys, false);
+    struct handle *own = (struct handle *)self;
+    const scalebloom *filter = handle_if_free(own);
+    uint64_t count = filter ? scalebloom_count(filter) : 0;
+    if (!filter) {
+        struct visit visit = {NULL, &own, 1, .is_long = false};
+        if (VISIT(&visit, (count = scalebloom_count(own->filter), 0)))
+            return -1;
+    }
+    return (Py_ssize_t)Py_MIN(count, (uint64_t)PY_SSIZE_T_MAX);
 }
 
-static PyObject *add_many(PyObject *self, PyObject *keys)
-{
-    return batch_run((struct handle *)self, ADD, keys, true);
-}
+#define BATCH(name, action, wants_answers)                                                        \
+    static PyObject *name(PyObject *self, PyObject *const *given, Py_ssize_t count,               \
+                          PyObject *names)                                                        \
+    {                                                                                             \
+        if (count != 1 || (names && (PyTuple_GET_SIZE(names) != 1 ||                              \
+                                     PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), \
+                                                                      "times") != 0)))            \
+            return PyErr_Format(PyExc_TypeError, #name "() takes the keys, and perhaps times=");  \
+        return batch_run((struct handle *)self, action, given[0],                                 \
+                         names && given[1] != Py_None ? given[1] : NULL, wants_answers);          \
+    }
 
-static PyObject *contains_many(PyObject *self, PyObject *keys)
-{
-    return batch_run((struct handle *)self, ASK, keys, true);
-}
-
-static PyObject *remove_many(PyObject *self, PyObject *keys)
-{
-    return batch_run((struct handle *)self, REMOVE, keys, true);
-}
-
-static PyObject *close_filter(PyObject *self, PyObject *unused)
-{
-    (void)unused;
-    return handle_close((struct handle *)self) ? NULL : Py_NewRef(Py_None);
-}
+BATCH(update, ADD, false)
+BATCH(add_many, ADD, true)
+BATCH(contains_many, ASK, true)
+BATCH(remove_many, REMOVE, true)
 
 static PyObject *is_closed(PyObject *self, void *unused)
 {
     (void)unused;
-    return PyBool_FromLong(!((struct handle *)self)->is_open);
+    return PyBool_FromLong(!((struct handle *)self)->filter);
 }
 
 #define DOC(signature, text) signature "\n--\n\n" text
+/* clang-format off */
+#define BATCH_ENTRY(name, text)                                               \
+    {#name, (PyCFunction)(void (*)(void))(name), METH_FASTCALL | METH_KEYWORDS, \
+     DOC(#name "($self, keys, /, *, times=None)", text)}
+/* clang-format on */
 
-static PyMethodDef methods[] = {
+static PyMethodDef key_methods[] = {
     {"add", add, METH_O, DOC("add($self, key, /)", "Add a key, and tell whether it is new.")},
     {"remove", remove_one, METH_O,
      DOC("remove($self, key, /)", "Take back one add of a key, and tell whether it was held.\n\n"
                                   "Removing a key that was never added may erase one that was.")},
-    {"update", update, METH_O,
-     DOC("update($self, keys, /)",
-         "Add the keys of an iterable, a NumPy array or an Arrow array.")},
-    {"add_many", add_many, METH_O,
-     DOC("add_many($self, keys, /)",
-         "Add keys as update() does, and tell of each whether it is new.")},
-    {"contains_many", contains_many, METH_O,
-     DOC("contains_many($self, keys, /)", "Tell of each key whether it is probably held.")},
-    {"remove_many", remove_many, METH_O,
-     DOC("remove_many($self, keys, /)", "Remove keys, and tell of each whether it was held.")},
-    {"close", close_filter, METH_NOARGS,
-     DOC("close($self, /)", "Sync the filter if it came from open(), and free its memory.")},
-    {"_make", call_make, METH_VARARGS | METH_CLASS, NULL},
-    {"_combine", call_combine, METH_VARARGS | METH_CLASS, NULL},
-    {"_change", call_change, METH_VARARGS, NULL},
-    {"_store", call_store, METH_VARARGS, NULL},
-    {"_gather", call_figures, METH_O, NULL},
-    {"_equals", call_equals, METH_O, NULL},
+    BATCH_ENTRY(update, "Add the keys of an iterable, an array or a frame.\n\n"
+                        "`times` has each key's time, for a window with unix_time=False."),
+    BATCH_ENTRY(add_many, "Add keys as update() does, and tell of each whether it is new."),
+    BATCH_ENTRY(contains_many, "Tell of each key whether it is probably held."),
+    BATCH_ENTRY(remove_many, "Remove keys, and tell of each whether it was held."),
     {NULL, NULL, 0, NULL},
 };
+
+/* CPython calls a method by a faster path if it belongs to the object's very class. */
+static PyObject *give_key_methods(PyObject *module, PyObject *type)
+{
+    (void)module;
+    for (PyMethodDef *method = key_methods; method->ml_name; method++) {
+        PyObject *descriptor = PyDescr_NewMethod((PyTypeObject *)type, method);
+        int status = descriptor ? PyObject_SetAttrString(type, method->ml_name, descriptor) : -1;
+        Py_XDECREF(descriptor);
+        if (status)
+            return NULL;
+    }
+    return Py_NewRef(type);
+}
 
 static PyGetSetDef properties[] = {
     {"closed", is_closed, NULL, "Whether close() has been called.", NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };
 
+static int add_names(PyObject *module, const char *title, const char *(*name_of)(int))
+{
+    PyObject *names = PyList_New(0);
+    for (int id = 1; names && name_of(id); id++) {
+        PyObject *name = PyUnicode_FromString(name_of(id));
+        if (!name || PyList_Append(names, name))
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    int status = PyModule_AddObjectRef(module, title, names);
+    Py_XDECREF(names);
+    return status;
+}
+
 /* Python keeps functions as void pointers, which ISO C does not allow. */
 #define FUNCTION(name) __extension__(void *)(name)
+#define ADD_FLAG(name) PyModule_AddIntConstant(module, #name, SCALEBLOOM_##name)
 
-static int add_type(PyObject *module)
+static int fill_module(PyObject *module)
 {
     PyType_Slot slots[] = {{Py_tp_dealloc, FUNCTION(handle_dealloc)},
                            {Py_sq_contains, FUNCTION(contains)},
-                           {Py_tp_methods, methods},
+                           {Py_sq_length, FUNCTION(length)},
+                           {Py_tp_methods, whole_methods},
                            {Py_tp_getset, properties},
                            {0, NULL}};
     PyType_Spec spec = {
         "scalebloom._core.Handle", sizeof(struct handle), 0,
         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     PyObject *type = PyType_FromModuleAndSpec(module, &spec, NULL);
-    int status = type ? PyModule_AddObjectRef(module, "Handle", type) : -1;
+    int status = PyModule_AddObjectRef(module, "Handle", type);
     Py_XDECREF(type);
-    return status || PyModule_AddIntMacro(module, SCALEBLOOM_NO_VERIFY) ||
-                   PyModule_AddIntMacro(module, SCALEBLOOM_REMOVABLE) ||
-                   PyModule_AddIntMacro(module, SCALEBLOOM_UNIX_TIME) ||
-                   PyModule_AddIntMacro(module, SCALEBLOOM_NO_WAIT) ||
-                   PyModule_AddIntMacro(module, SCALEBLOOM_DISTINCT_KEYS)
-               ? -1
-               : 0;
+    return -(status || PyModule_AddFunctions(module, making_functions) ||
+             PyModule_AddStringConstant(module, "VERSION", scalebloom_version()) ||
+             add_names(module, "SCHEMES", scalebloom_scheme_name) ||
+             add_names(module, "FORMATS", scalebloom_format_name) || ADD_FLAG(NO_VERIFY) ||
+             ADD_FLAG(REMOVABLE) || ADD_FLAG(UNIX_TIME) || ADD_FLAG(NO_WAIT) ||
+             ADD_FLAG(DISTINCT_KEYS) || ADD_FLAG(IGNORE_CASE) || ADD_FLAG(TRIM) ||
+             ADD_FLAG(NO_RENEWAL) || ADD_FLAG(NO_OVERFILL) || ADD_FLAG(INTERRUPTIBLE));
 }
 
 static PyMethodDef functions[] = {
-    {"estimate", call_estimate, METH_VARARGS, NULL},
-    {"names", call_names, METH_NOARGS, NULL},
+    {"give_key_methods", give_key_methods, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 
-static PyModuleDef_Slot steps[] = {{Py_mod_exec, FUNCTION(add_type)}, {0, NULL}};
+static PyModuleDef_Slot steps[] = {
+    {Py_mod_exec, FUNCTION(fill_module)},
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {0, NULL},
+};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "scalebloom._core",
                                  .m_methods = functions, .m_slots = steps};
 

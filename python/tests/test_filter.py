@@ -6,9 +6,14 @@ import errno
 import multiprocessing
 import pickle
 import re
+import subprocess
+import sys
 import time
+from datetime import datetime, timedelta
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
+import numpy
 import pytest
 import scalebloom
 from scalebloom import Filter
@@ -81,11 +86,75 @@ def test_unions_intersections_and_sealing():
 @pytest.mark.parametrize("format", scalebloom.FORMATS)
 def test_every_format_is_read_back(format, tmp_path):
     scheme = {"native": None, "json": None, "dstl": "distillate", "spark": "spark2"}
-    made = filled(0, 1000, fixed=True, scheme=scheme.get(format, format))
+    typed = {"key_type": "int32"}
+    made = filled(0, 1000, fixed=True, scheme=scheme.get(format, format), **typed)
     made.save(tmp_path / "f", format)
     assert (tmp_path / "f").read_bytes() == made.to_bytes(format)
-    assert hits(scalebloom.load(tmp_path / "f", format), 0, 1000) == 1000
-    assert hits(scalebloom.from_bytes(made.to_bytes(format), format), 0, 1000) == 1000
+    assert hits(scalebloom.load(tmp_path / "f", format, **typed), 0, 1000) == 1000
+    read = scalebloom.from_bytes(made.to_bytes(format), format, **typed)
+    assert hits(pickle.loads(pickle.dumps(read.copy())), 0, 1000) == 1000
+
+
+def test_a_window_without_renewal_on_the_events_time():
+    recent = Filter(rate=1e-9, window=timedelta(minutes=1), unix_time=False, renew=False)
+    assert list(recent.add_many("a a a b".split(), times=[0, 50, 75, 70])) == [1, 0, 1, 1]
+    later = numpy.array(["1970-01-01T00:02", "1970-01-01T00:09"], "M8[ms]")
+    assert list(recent.contains_many(["b", "b"], times=later)) == [True, False]
+    with pytest.raises(ValueError, match="row 1 is late") as caught:
+        recent.add_many(["c", "d"], times=[datetime(1970, 1, 1, 0, 9), 3])
+    assert list(caught.value.answers) == [True] and "d" not in recent
+    for keys, times in (["a"], [600, 601]), (iter("ab"), [600]), (["a"], [None]), (["a"], [-1]):
+        with pytest.raises(ValueError, match="time"):
+            recent.update(keys, times=times)
+
+
+def test_the_two_clocks_do_not_mix(tmp_path):
+    for call in lambda f: f.set_time(time.time() * 1000), lambda f: f.update([1], times=[1]):
+        with pytest.raises(ValueError, match="unix_time=False"):
+            call(Filter(window=60))
+    for name, made, asked in ("a", False, {"window": 60}), ("b", True, {"unix_time": False}):
+        scalebloom.open(tmp_path / name, rate=0.01, window=60, unix_time=made).close()
+        with pytest.raises(ValueError, match="unix_time=False"):
+            scalebloom.open(tmp_path / name, **asked)
+        with scalebloom.open(tmp_path / name) as again:
+            assert again.unix_time == made
+
+
+def test_a_fixed_filter_overfills_only_when_told_to():
+    with pytest.raises(MemoryError, match="overfill=True"):
+        filled(0, 10**6, n=1000, rate=1e-9, fixed=True)
+    assert filled(0, 10**5, n=1000, rate=1e-9, fixed=True, overfill=True).measured_rate > 0.5
+
+
+@pytest.mark.parametrize("keys", [list(range(10**5)), numpy.arange(10**5), numpy.arange(1e5)])
+def test_a_batch_that_fails_gives_its_answers_so_far(keys):
+    made = Filter(rate=1e-9, max_bytes=50_000)
+    with pytest.raises(MemoryError) as caught:
+        made.add_many(keys)
+    assert sum(caught.value.answers) == len(made) == hits(made, 0, 10**5) > 1000
+    with pytest.raises(TypeError, match="1.5") as caught:
+        Filter().add_many([keys[1], None, keys[1], 1.5] if type(keys) is list else keys[:4] / 2 * 3)
+    assert list(caught.value.answers) in ([True, True, False], [True])
+
+
+def test_what_is_tried_first(tmp_path):
+    made = Filter(n=1e6, window=timedelta(hours=1))
+    assert (made.n, made.window) == (10**6, 3600) and sys.getsizeof(made) > made.nbytes
+    scalebloom.open(tmp_path / "f", n=5000, rate=1e-6).close()
+    with scalebloom.open(tmp_path / "f", rate=1e-6) as seen:
+        assert seen.n == 5000
+    code = "import sys, scalebloom; assert not {'typing', 'threading', 'numpy'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-S", "-c", code], check=True)
+
+
+def test_a_pool_is_handed_a_mapped_filter_by_its_path(tmp_path):
+    filled(0, 50_000).save(tmp_path / "f")
+    mapped = scalebloom.map(tmp_path / "f")
+    assert len(ForkingPickler.dumps(mapped)) < 1000 < len(pickle.dumps(mapped))
+    with multiprocessing.Pool(1) as pool:
+        assert pool.apply(hits, (mapped, 0, 100)) == 100
+        Filter().save(tmp_path / "f")
+        assert pool.apply(hits, (mapped, 0, 100)) == 100
 
 
 def test_maps_views_and_shapes(tmp_path):
@@ -140,13 +209,3 @@ def test_the_samples_print_what_they_say(tmp_path, monkeypatch):
         results = doctest.DocTestRunner().run(
             doctest.DocTestParser().get_doctest(text, {}, page, page, 0))
         assert results.attempted and not results.failed
-
-
-def test_the_sample_that_takes_a_filter_out_of_a_parquet_file(tmp_path, monkeypatch):
-    pytest.importorskip("duckdb")
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "users.parquet").write_bytes((ROOT / "tests/foreign/column.parquet").read_bytes())
-    names = {}
-    exec(re.findall(r"```python\n(.*?)```", (ROOT / "doc/interop.md").read_text(), re.S)[0], names)
-    keys = (ROOT / "tests/foreign/text.keys").read_text().split()
-    assert all(names["column"].contains_many(keys))

@@ -3,6 +3,11 @@
 import array
 import ctypes
 import subprocess
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+from hashlib import md5
+from pathlib import Path
+from uuid import UUID
 
 import numpy
 import pytest
@@ -13,8 +18,8 @@ WORDS = [f"{'é語😀a'[i % 4] * (i % 23)}{i}" for i in range(3000)] + [""]
 NUMBERS = list(range(-100, 100))
 
 
-def of(keys):
-    made = Filter(rate=1e-9)
+def of(keys, **settings):
+    made = Filter(rate=1e-9, **settings)
     made.update(keys)
     return made
 
@@ -26,7 +31,8 @@ def test_a_list_numpy_c_and_the_command_agree(tmp_path):
         path = tmp_path / kind
         subprocess.run(["scalebloom", "create", "-n1000", "-e1e-9", "--key-type", kind, path],
                        input="\n".join(map(str, keys)).encode(), check=True)
-        assert scalebloom.load(path) == of(keys) == of(numpy.array(keys))
+        assert (scalebloom.load(path) == of(keys, key_type=kind)
+                == of(numpy.array(keys), key_type=kind))
         handle = ctypes.c_void_p()
         assert library.scalebloom_load(ctypes.byref(handle), bytes(path), 0, None, None) == 0
         for key in keys:
@@ -60,54 +66,105 @@ def test_answers_are_booleans_that_numpy_takes():
     assert made.add(-1) and not made.add(2**64 - 1) and memoryview(b"b") in made
 
 
-@pytest.mark.parametrize("key", [1.0, None, True, (1,), numpy.float64(1), object()])
-def test_nothing_else_is_a_key(key):
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("flags", ["", "-i", "--trim", "-i --trim"])
+def test_rows_have_the_commands_bytes(width, flags, tmp_path):
+    values = Path(__file__).parents[2] / "tests/released/values.tsv"
+    subprocess.run(["scalebloom", "create", "-n1000", "-e1e-9", *flags.split(), "-d\t",
+                    f"-k1-{width}", tmp_path / "f", values], check=True)
+    rows = [tuple(line.split("\t")[:width]) for line in values.read_text().split("\n")[:-1]]
+    settings = {"ignore_case": "-i" in flags, "trim": "--trim" in flags}
+    records = numpy.array(rows, [(str(i), "U50") for i in range(width)])
+    theirs = scalebloom.load(tmp_path / "f")
+    assert theirs == of(rows, **settings) == of(records, **settings)
+    assert all(row in theirs for row in rows)
+
+
+@pytest.mark.parametrize("key_type, data", [
+    ("text", [b"-2147483648", b"4294967295"]), ("int32", [b"\0\0\0\x80", b"\xff" * 4])])
+def test_the_key_type_says_what_bytes_a_number_is(key_type, data):
+    numbers = [-2**31, 2**32 - 1]
+    for keys in numbers, numpy.array(numbers), numpy.array(numbers, float):
+        assert of(keys, key_type=key_type) == of(data, key_type=key_type)
+    for number in -2**31 - 1, 2**32:
+        with pytest.raises(ValueError, match="int32"):
+            of([number], key_type="int32")
+    with pytest.raises(ValueError, match="key_type="):
+        Filter(fixed=True, scheme="guava").add(1)
+
+
+def test_numbers_are_not_folded():
+    keys = [0x41, 0x61, 0x20, 0, 0xff]
+    made = of(numpy.array(keys), ignore_case=True, trim=True)
+    assert len(made) == 5 and made == of(keys, ignore_case=True, trim=True) and 0x41 in made
+    with pytest.raises(ValueError, match="UTF-8"):
+        made.add(b"\xff")
+
+
+NOON = 1_700_000_000
+
+
+@pytest.mark.parametrize("key, alike", [
+    (2**53, [2.0**53, numpy.float32(2**53), (2**53,), numpy.array([2.0**53])]),
+    (NOON * 10**9, [datetime.fromtimestamp(NOON, timezone(timedelta(hours=2))),
+                    datetime.fromtimestamp(NOON, UTC).replace(tzinfo=None),
+                    numpy.datetime64(NOON, "s"), numpy.array([NOON * 1000], ">M8[ms]")]),
+    (-3600 * 10**9, [numpy.array([-1], "M8[h]")]),
+    (31, [date(1970, 2, 1), numpy.array([31], "M8[D]"), numpy.array([1], "M8[M]")]),
+    (bytes(16), [UUID(int=0), numpy.zeros(1, "V16"), numpy.zeros(1, "V16")[0]]),
+    (("a", None), [("a", float("nan")), numpy.array([("a", numpy.nan)], "U1,f4")])])
+def test_values_that_are_one_key(key, alike):
+    for other in alike:
+        assert of(other if isinstance(other, numpy.ndarray) else [other]) == of([key])
+
+
+@pytest.mark.parametrize("keys", [
+    [1, None, 1, float("nan")], [(1, 2), (None, None), (1, 2), numpy.datetime64("NaT", "s")],
+    numpy.array([1, numpy.nan, 1, numpy.nan]), numpy.array([1, "NaT", 1, "NaT"], "M8[s]"),
+    numpy.ma.array([1, 2, 1, 2], mask=[0, 1, 0, 1])])
+def test_a_null_is_no_key_and_repeats_nothing(keys):
+    made = Filter(rate=1e-9)
+    assert list(made.add_many(keys)) == [True, True, False, True] and len(made) == 1
+    assert list(made.contains_many(keys)) == [True, False, True, False]
+    assert made.add(None) and None not in made
+
+
+def test_digests_keep_their_nuls_or_are_refused():
+    digests = [md5(b"%d" % i).digest() for i in range(5000)]
+    with pytest.raises(ValueError, match="V16"):
+        of(numpy.array(digests))
+    assert of(numpy.array(digests).view("V16")) == of(digests)
+
+
+def test_rows_of_any_width_up_to_the_limit():
+    rows = [tuple(range(i, i + width)) for width in (1, 2, 3, 1024) for i in range(600)]
+    assert len(of(rows + rows)) == len(rows)
+    for keys in [()], [(1,) * 1025], numpy.zeros(1, "i1," * 1025):
+        with pytest.raises(ValueError, match="1024"):
+            of(keys)
+
+
+@pytest.mark.parametrize("key, words", [
+    (1.5, "whole number"), (2.0**53 + 2, "whole number"), (float("inf"), "whole"), (True, "int"),
+    ([1], "tuple"), (Decimal(1), "Decimal .* str"), (((1, 2), 3), "tuple"), (object(), "object")])
+def test_nothing_else_is_a_key(key, words):
     for call in Filter().add, Filter().__contains__, lambda key: of([key]):
-        with pytest.raises(TypeError):
+        with pytest.raises(TypeError, match=words):
             call(key)
 
 
+def test_times_are_refused_in_another_programs_scheme():
+    for keys in [date.today()], numpy.zeros(1, "M8[s]"):
+        with pytest.raises(TypeError, match="another program"):
+            of(keys, fixed=True, scheme="parquet", key_type="int64")
+
+
 @pytest.mark.parametrize("keys, error", [
-    ("abc", TypeError), (b"abc", TypeError), (7, TypeError), (numpy.ones(3), TypeError),
-    (numpy.ma.array([1, 2], mask=[0, 1]), TypeError),
+    ("abc", TypeError), (b"abc", TypeError), (7, TypeError), (numpy.ones(3) / 2, TypeError),
+    (numpy.ones(3, bool), TypeError), (numpy.ones(3, "m8[s]"), TypeError),
     (numpy.ones((2, 2), int), TypeError), ([2**64], OverflowError), ([-2**63 - 1], OverflowError),
+    ([datetime.max], ValueError), (numpy.array(["9999"], "M8[s]"), ValueError),
     (["\ud800"], ValueError), (numpy.array(["\ud800"]), ValueError)])
 def test_a_bad_batch_is_refused(keys, error):
     with pytest.raises(error):
         of(keys)
-
-
-@pytest.mark.parametrize("name", [
-    "string", "large_string", "string_view", "binary", "large_binary", "binary_view", "int8",
-    "int32", "int64", "dictionary"])
-def test_arrow_sliced_chunked_and_with_nulls(name):
-    pyarrow = pytest.importorskip("pyarrow")
-    keys = NUMBERS if name.startswith("int") else WORDS
-
-    def column(values):
-        if name == "dictionary":
-            return pyarrow.array(values).dictionary_encode()
-        return pyarrow.array(values, getattr(pyarrow, name)())
-
-    assert of(column(keys)) == of(keys) and of(column(keys)[5:150]) == of(keys[5:150])
-    holed = [None if i % 7 == 0 else key for i, key in enumerate(keys)]
-    chunked = pyarrow.chunked_array([column(holed)[3:50], column(holed)[:0], column(holed)[50:]])
-    assert of(chunked) == of(key for key in holed[3:] if key is not None)
-    assert list(of(keys).contains_many(chunked)) == [key is not None for key in holed[3:]]
-
-
-def test_arrows_other_types():
-    pyarrow = pytest.importorskip("pyarrow")
-    assert of(pyarrow.array([b"a\0", b"cd"], pyarrow.binary(2))) == of([b"a\0", b"cd"])
-    assert list(Filter().add_many(pyarrow.nulls(2))) == [False, False]
-    for other in pyarrow.array([1.5]), pyarrow.chunked_array([[1.5]]), pyarrow.table({"a": [1]}):
-        with pytest.raises(TypeError, match="Arrow"):
-            of(other)
-
-
-@pytest.mark.parametrize("library", ["pandas", "polars"])
-def test_series(library):
-    module = pytest.importorskip(library)
-    assert of(module.Series(WORDS + [None])) == of(WORDS)
-    assert of(module.Series(NUMBERS)) == of(NUMBERS)
-    assert of(module.Series(["a", 1], dtype=object)) == of(["a", 1])

@@ -74,7 +74,9 @@ CALLS = [
     "TABLE.contains_many(iter([KEY]))", "TABLE | TABLE, TABLE & TABLE, TABLE == TABLE",
     "TABLE.copy().merge(TABLE), TABLE.clear()", "TABLE.seal().add(KEY)", "repr(TABLE)",
     "pickle.loads(pickle.dumps(TABLE))", "scalebloom.view(STORED)", "scalebloom.estimate(9)",
-    "TABLE.add(1.5)", "TABLE.add(2**99)", "TABLE.update(KEY)", "TABLE.add_many([None])",
+    "TABLE.add(1.5)", "TABLE.add(2**99)", "TABLE.update(KEY)", "TABLE.add_many([None, []])",
+    "(KEY, 2.0, None) in TABLE", "TABLE.contains_many([(KEY, KEY), (KEY, [])])",
+    "Filter(window=9, unix_time=False).add_many([KEY], times=[1])",
     "Filter(rate=2)", "Filter(-1)", "scalebloom.load(KEY)", "scalebloom.from_bytes(STORED[:-1])",
     "TABLE.save('/none/' + KEY)", "scalebloom.union([TABLE, KEY])", "TABLE.set_window(5)",
 ]
