@@ -1,0 +1,180 @@
+"""Filters in files: what is saved when, and processes that share one."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import scalebloom
+
+# Python 3.12 warns of a fork beside the threads that NumPy starts.
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def stored(keys, path="f"):
+    return list(scalebloom.load(path).contains_many(list(keys)))
+
+
+def run(code):
+    return subprocess.run([sys.executable, "-c", "import os, sys, scalebloom\n" + code], text=True,
+                          capture_output=True)
+
+
+@pytest.mark.parametrize("ending, is_saved", [
+    ("pass", True), ("sys.exit()", True), ("sys.exit(0)", True), ("raise SystemExit(3)", False),
+    ("sys.exit('no')", False), ("1 / 0", False), ("raise KeyboardInterrupt", False)])
+@pytest.mark.parametrize("shape", [
+    "with {0} as f:\n {1}", "f = {0}\n{1}", "def main():\n f = {0}\n {1}\nmain()"])
+def test_only_a_good_end_saves(shape, ending, is_saved):
+    result = run(shape.format("scalebloom.open('f', rate=1e-9)",
+                              f"f.add('a'); f.sync(); f.add('b'); {ending}"))
+    assert stored("ab") == [True, is_saved] and (result.returncode == 0) == is_saved
+    if not (shape.startswith("with") and "xit(" in ending):
+        assert ("not saved" in result.stderr) != is_saved
+    assert os.listdir() == ["f"]
+
+
+def test_one_failure_does_not_stop_the_other_syncs():
+    result = run("os.mkdir('gone')\n"
+                 "all = [scalebloom.open(name, rate=0.01) for name in ('e', 'gone/f', 'f')]\n"
+                 "for f in all: f.add('a')\n"
+                 "import shutil; shutil.rmtree('gone')")
+    assert stored("a", "e") == stored("a") == [True] and "not saved" in result.stderr
+
+
+def test_a_sole_writers_transactions():
+    with scalebloom.open("f", rate=1e-9) as seen:
+        seen.add("a")
+        with pytest.raises(KeyError) as caught, seen.transaction():
+            seen.add("b")
+            raise KeyError
+        assert "were not saved" in caught.value.__notes__[0] and "b" not in seen
+        seen.add("c")
+        seen.rollback()
+        with seen.transaction():
+            seen.add("d")
+        assert stored("abcd") == [True, False, False, True]
+
+
+def test_a_forked_childs_changes_are_refused():
+    with scalebloom.open("f", rate=1e-9) as seen:
+        seen.add("a")
+
+        def child():
+            for change in lambda: seen.add("b"), lambda: seen.update(["b"]), seen.sync, seen.clear:
+                with pytest.raises(ValueError, match="shared=True"):
+                    change()
+            assert "a" in seen
+            seen.close()
+
+        process = multiprocessing.get_context("fork").Process(target=child)
+        process.start()
+        process.join()
+        assert process.exitcode == 0 and stored("a") == [False]
+    assert stored("ab") == [True, False]
+
+
+def test_a_second_open_is_refused_or_says_why_it_waits():
+    first = scalebloom.open("f", rate=1e-9)
+    for shared in False, True:
+        with pytest.raises(BlockingIOError, match="this thread"):
+            scalebloom.open("./f", shared=shared)
+    result = subprocess.Popen([sys.executable, "-c", "import scalebloom; scalebloom.open('f')"],
+                              stderr=subprocess.PIPE, text=True)
+    assert "shared=True" in result.stderr.readline()
+    first.close()
+    result.communicate()
+    assert result.returncode == 0
+
+
+def test_shared_changes_are_transactions_and_lookups_are_current():
+    a, b = (scalebloom.open("f", rate=1e-9, shared=True) for _ in "ab")
+    assert a.add("x") and not b.add("x") and stored("x") == [True]
+    with pytest.raises(TypeError) as caught:
+        a.add_many(["y", 1.5])
+    assert "y" not in a and not hasattr(caught.value, "answers")
+    with a.transaction():
+        a.add("dropped")
+        a.rollback()
+        a.update(["p", "q"])
+        assert "p" not in b
+        with pytest.raises(BlockingIOError, match="this thread"):
+            b.add("r")
+        with pytest.raises(ValueError, match="nest"), a.transaction():
+            pass
+    assert len(b) == 3 and "p" in b and "dropped" not in b and a == b
+
+
+def test_a_thread_does_not_see_anothers_transaction():
+    seen, answers = scalebloom.open("f", rate=1e-9, shared=True), []
+    asker = threading.Thread(target=lambda: answers.append("a" in seen))
+    with contextlib.suppress(KeyError), seen.transaction():
+        seen.add("a")
+        asker.start()
+        time.sleep(0.05)
+        raise KeyError
+    asker.join()
+    assert answers == [False]
+
+
+def count_new(seen):
+    with ThreadPoolExecutor(2) as pool:
+        return sum(pool.map(seen.add, range(100)))
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_shares_a_filter(method):
+    seen = scalebloom.open("f", rate=1e-12, window=3600, shared=True)
+    with multiprocessing.get_context(method).Pool(3) as pool:
+        assert sum(pool.map(count_new, [seen] * 3)) == len(seen) == 100
+
+
+APP = """
+import os, signal, scalebloom
+seen = scalebloom.open("f", rate=1e-12, shared=True)
+
+def app(request, respond):
+    with seen.transaction():
+        is_new = seen.add(request["PATH_INFO"])
+        if request["QUERY_STRING"]:
+            os.kill(os.getpid(), signal.SIGKILL)
+    respond("200 OK", [])
+    return [b"new" if is_new else b"old"]
+"""
+
+
+def ask(url):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect("socket")
+        client.sendall(f"GET {url} HTTP/1.0\r\n\r\n".encode())
+        return client.makefile("rb").read()[-3:]
+
+
+@pytest.mark.parametrize("options", [[], ["--preload"]])
+def test_gunicorns_workers_share_a_filter(options, tmp_path):
+    (tmp_path / "app.py").write_text(APP)
+    urls = [f"/{number}" for number in range(500)]
+    with subprocess.Popen([sys.executable, "-m", "gunicorn", "-w3", "-bunix:socket", *options,
+                           "app:app"]) as server:
+        try:
+            while not os.path.exists("socket") and server.poll() is None:
+                time.sleep(0.02)
+            time.sleep(0.1)
+            assert ask("/7?die") == b""
+            with ThreadPoolExecutor(6) as pool:
+                answers = list(pool.map(ask, urls[:250] + ["/400?die"] + urls + urls[250:]))
+        finally:
+            server.send_signal(signal.SIGTERM)
+    assert (answers.count(b"new"), answers.count(b"old")) == (500, 500) and all(stored(urls))
