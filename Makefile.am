@@ -10,7 +10,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = scalebloom.pc
 
 EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING README.md debian scripts setup.cfg
-EXTRA_DIST += python/pyproject.toml python/setup.py python/scalebloom python/src python/tests
+EXTRA_DIST += python/COPYING python/MANIFEST.in python/README.md python/pyproject.toml \
+	python/setup.py python/scalebloom python/src python/tests
 CLEANFILES = $(cmake_DATA)
 check_PROGRAMS =
 check_LTLIBRARIES =
