@@ -275,6 +275,8 @@ typedef struct scalebloom_allocator {
      */
     void *(*plain_malloc)(size_t size);
     void (*plain_free)(void *block); /**< Like `free`. It is never given NULL. */
+    /** Like `calloc`, beside those two, or NULL. It spares the pause to clear a large block. */
+    void *(*plain_calloc)(size_t count, size_t size);
 } scalebloom_allocator;
 
 /**
@@ -705,6 +707,16 @@ SCALEBLOOM_API int scalebloom_follow_clock(scalebloom *filter, uint64_t now,
  */
 SCALEBLOOM_API size_t scalebloom_follow_events(scalebloom *filter, const uint64_t *times,
                                                size_t count);
+
+/**
+ * Calls `look` with the filter as it will be at the time `now`, and then leaves it as it was. That
+ * lets a lookup see keys expire without changing what would be saved. `look` may make shared calls,
+ * and is given a filter without a window as it is. It cannot fail.
+ * @threads exclusive
+ */
+SCALEBLOOM_API void scalebloom_look_ahead(scalebloom *filter, uint64_t now,
+                                          void (*look)(const scalebloom *filter, void *context),
+                                          void *context);
 
 /**
  * Gives a window another length (0 keeps it) and sets its time to `now`, even if that is earlier.

@@ -55,6 +55,19 @@ int scalebloom_follow_clock(scalebloom *filter, uint64_t now, scalebloom_error *
     return status ? status : 1;
 }
 
+void scalebloom_look_ahead(scalebloom *filter, uint64_t now,
+                           void (*look)(const scalebloom *filter, void *context), void *context)
+{
+    const struct sbf_kind *kind = sbf_kind_of(filter);
+    struct sbf_clock own = filter->settings.window ? kind->clock(filter) : sbf_clock_unset();
+    bool moves = own.is_set && now > own.time;
+    if (moves)
+        kind->put_clock(filter, sbf_clock_at(now, filter->settings.window));
+    look(filter, context);
+    if (moves)
+        kind->put_clock(filter, own);
+}
+
 size_t scalebloom_follow_events(scalebloom *filter, const uint64_t *times, size_t count)
 {
     uint64_t window = filter->settings.window;

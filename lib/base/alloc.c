@@ -84,6 +84,8 @@ static void *allocate(const scalebloom_allocator *allocator, size_t size, bool z
 {
     if (is_mapped(allocator, size))
         return supply_pages(map_pages(mapping_size(size)), 0, size);
+    if (zeroed && allocator->plain_calloc)
+        return align_plain(allocator->plain_calloc(1, size + SBF_LINE));
     void *block = allocator->allocate ? allocator->allocate(allocator->context, size, SBF_LINE)
                   : allocator->plain_malloc ? align_plain(allocator->plain_malloc(size + SBF_LINE))
                                             : aligned_alloc(SBF_LINE, size);

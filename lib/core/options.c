@@ -40,6 +40,8 @@ static int read_allocator(scalebloom_allocator *allocator, const scalebloom_allo
     if (!status && !allocator->plain_malloc != !allocator->plain_free)
         return SBF_FAIL_NULL(error, allocator->plain_malloc ? "allocator.plain_free"
                                                             : "allocator.plain_malloc");
+    if (!status && allocator->plain_calloc && !allocator->plain_malloc)
+        return SBF_FAIL_NULL(error, "allocator.plain_malloc");
     if (!status && allocator->allocate && allocator->plain_malloc)
         return SBF_FAIL(error, SCALEBLOOM_EINVAL,
                         "allocator sets both allocate and plain_malloc; it takes one");
