@@ -28,6 +28,7 @@ $(cmake_DATA): Makefile scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.
 
 include lib/local.mk
 include tools/local.mk
+include server/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk

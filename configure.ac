@@ -101,6 +101,11 @@ AC_SUBST([COMMAND_CFLAGS])
 AC_SUBST([COMMAND_LIBS])
 AM_CONDITIONAL([SIMDJSON], [test "$with_simdjson" != no])
 
+AC_ARG_ENABLE([server],
+  [AS_HELP_STRING([--disable-server], [leave out the module for Valkey and Redis])],
+  [], [enable_server=$enable_shared])
+AM_CONDITIONAL([SERVER], [test "$enable_server" = yes])
+
 # The rest is only for the tests, the reference and the benchmark.
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
@@ -145,7 +150,8 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([
   JSON and foreign formats    $enable_interop
-  tests (Check)               $have_check
+  module for Valkey and Redis $enable_server
+  tests (Check)                 $have_check
   emulated kernels (SIMDe)    $have_simde
   reference (Doxygen)         $DOXYGEN
   benchmark's libbloom        $have_libbloom
