@@ -17,7 +17,8 @@ bench_bench_SOURCES = \
 		bench/turns.c \
 	bench/whole.c
 bench_bench_LDADD = libscalebloom.la $(DL_LIBS) -lm
-EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/python.py bench/report.py
+EXTRA_DIST += bench/boost.cpp bench/chart.py bench/command.py bench/python.py bench/report.py \
+	bench/server.py
 CLEANFILES += bench/bench bench/*.svg bench/*.tsv
 
 bench: bench/bench$(EXEEXT)
