@@ -142,7 +142,8 @@ kernel_sources = \
 	lib/table/kernel/neon.c \
 	lib/table/kernel/one_key.h \
 	lib/table/kernel/portable.c \
-	lib/table/kernel/shuffles.h
+	lib/table/kernel/shuffles.h \
+	lib/table/kernel/spread.h
 
 lib_libkernels_la_SOURCES = $(kernel_sources)
 lib_libkernels_la_CPPFLAGS = $(lib_cppflags)

@@ -4,11 +4,16 @@
 
 #include "table/home.h"
 
+/* Moves buckets of `old_size` bytes, end to end, to a later address and a larger size, and fills
+ * each up with zeros. Each kernel has one. */
+typedef void sbf_spread_fn(unsigned char *to, const unsigned char *from, size_t count,
+                           size_t old_size, size_t new_size);
+
 /* Gives each bucket more slots, in place. It fails only for lack of memory, and changes nothing
  * then.
  */
-int sbf_part_widen(struct sbf_part *part, uint8_t slots, const scalebloom_allocator *allocator,
-                   scalebloom_error *error);
+int sbf_part_widen(struct sbf_part *part, uint8_t slots, sbf_spread_fn *spread,
+                   const scalebloom_allocator *allocator, scalebloom_error *error);
 
 /* Drops the expired entries, in place, and counts ages from the part's tick. It cannot fail. The
  * allocator is as for sbf_part_unspill. */

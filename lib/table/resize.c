@@ -74,7 +74,8 @@ static int grow(struct sbf_table *table, struct sbf_part *part, scalebloom_error
     if (status)
         return status;
     return next.slots > part->geometry.slots
-               ? sbf_part_widen(part, next.slots, sbf_allocator_of(table), error)
+               ? sbf_part_widen(part, next.slots, table->kernel->spread, sbf_allocator_of(table),
+                                error)
                : double_part(table, part, next, error);
 }
 

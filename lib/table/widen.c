@@ -1,50 +1,12 @@
 #include "table/rebuild.h"
 
-enum {
-    CHUNK = 32
-};
-
-typedef unsigned char chunk __attribute__((vector_size(CHUNK)));
-
-/* Moves buckets of `old_size` bytes, end to end, to a later address and a larger size, and fills
- * each up with zeros. It goes from the last to the first, so none is overwritten before it moves.
- */
-static void spread_out(unsigned char *to, const unsigned char *from, size_t count, size_t old_size,
-                       size_t new_size)
-{
-    static const unsigned char ones_then_zeros[2 * CHUNK] = {
-        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
-        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-    /* A bucket that moves far enough is copied in whole chunks, from its new end. The last may
-     * reach back before it, over bytes that an earlier bucket is still to be written to. */
-    size_t added = new_size - old_size;
-    chunk keep, bytes;
-    memcpy(&keep, ones_then_zeros + sbf_at_most(added, CHUNK), CHUNK);
-    for (; count > CHUNK && added <= CHUNK; count--) {
-        unsigned char *target = to + (count - 1) * new_size;
-        const unsigned char *source = from + (count - 1) * old_size;
-        if (target - source < 2 * CHUNK)
-            break;
-        memcpy(&bytes, source + new_size - CHUNK, CHUNK);
-        bytes &= keep;
-        memcpy(target + new_size - CHUNK, &bytes, CHUNK);
-        for (ptrdiff_t end = (ptrdiff_t)new_size - CHUNK; end > 0; end -= CHUNK)
-            memcpy(target + end - CHUNK, source + end - CHUNK, CHUNK);
-    }
-    while (count--) {
-        memmove(to + count * new_size, from + count * old_size, old_size);
-        memset(to + count * new_size + old_size, 0, added);
-    }
-}
-
-static void move_buckets(struct sbf_part *part, struct sbf_geometry old)
+static void move_buckets(struct sbf_part *part, struct sbf_geometry old, sbf_spread_fn *spread)
 {
     uint32_t buckets = sbf_homes(old) + 1;
     if (part->tail_bits)
-        spread_out(part->tails,
-                   part->heads + (size_t)buckets * sbf_head_stride(old) + SBF_PART_PADDING, buckets,
-                   sbf_tail_stride(old), part->tail_stride);
-    spread_out(part->heads, part->heads, buckets, sbf_head_stride(old), part->head_stride);
+        spread(part->tails, part->heads + (size_t)buckets * sbf_head_stride(old) + SBF_PART_PADDING,
+               buckets, sbf_tail_stride(old), part->tail_stride);
+    spread(part->heads, part->heads, buckets, sbf_head_stride(old), part->head_stride);
     memset(sbf_heads_at(part, buckets), 0, SBF_PART_PADDING);
     unsigned char *end = sbf_tails_at(part, buckets);
     memset(end, 0, (size_t)(part->heads + sbf_block_size(part->geometry) - end));
@@ -75,8 +37,8 @@ static void store_spill_again(struct sbf_part *part, struct sbf_spill fresh,
     sbf_spill_release(&old, allocator);
 }
 
-int sbf_part_widen(struct sbf_part *part, uint8_t slots, const scalebloom_allocator *allocator,
-                   scalebloom_error *error)
+int sbf_part_widen(struct sbf_part *part, uint8_t slots, sbf_spread_fn *spread,
+                   const scalebloom_allocator *allocator, scalebloom_error *error)
 {
     struct sbf_geometry old = part->geometry, wider = old;
     wider.slots = slots;
@@ -93,7 +55,7 @@ int sbf_part_widen(struct sbf_part *part, uint8_t slots, const scalebloom_alloca
     }
     part->is_borrowed = false;
     sbf_part_lay_out(part, wider, block);
-    move_buckets(part, old);
+    move_buckets(part, old, spread);
     store_spill_again(part, spare.spill, allocator);
     return 0;
 }

@@ -87,6 +87,8 @@ SBF_INLINE KERNEL_TARGET void pack(unsigned char *address, heads16 heads, uint32
 
 #include "table/kernel/deal.h"
 
+#include "table/kernel/spread.h"
+
 #include "table/kernel/many_keys.h"
 
 const struct sbf_table_kernel *const sbf_table_avx2 = &kernel;

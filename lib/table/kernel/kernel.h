@@ -24,6 +24,7 @@ struct sbf_table_kernel {
     int (*add_span)(struct sbf_table *table, struct sbf_span span, bool *is_new);
     int (*remove_span)(struct sbf_table *table, struct sbf_span span, bool *removed);
     sbf_deal_fn *deal;
+    sbf_spread_fn *spread;
 };
 
 /* Each is NULL where the build is for another kind of CPU. */

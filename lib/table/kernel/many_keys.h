@@ -1,4 +1,4 @@
-/* How the table's kernels go through a run; a template that follows deal.h, and makes a struct
+/* How the table's kernels go through a run; a template that follows spread.h, and makes a struct
  * sbf_table_kernel named `kernel`. For each key that a loop deals with, it finds the site of a
  * later one and starts to fetch it, so that memory is kept busy all the while. */
 
@@ -156,5 +156,6 @@ static KERNEL_TARGET int remove_span(struct sbf_table *table, struct sbf_span sp
     return 0;
 }
 
-static const struct sbf_table_kernel kernel = {
-    KERNEL_ID, has, has_beside_others, add, remove_one, has_span, add_span, remove_span, deal};
+static const struct sbf_table_kernel kernel = {KERNEL_ID,  has,      has_beside_others, add,
+                                               remove_one, has_span, add_span,          remove_span,
+                                               deal,       spread};

@@ -110,6 +110,8 @@ SBF_INLINE void pack(unsigned char *address, heads16 heads, uint32_t set)
 
 #include "table/kernel/deal.h"
 
+#include "table/kernel/spread.h"
+
 #include "table/kernel/many_keys.h"
 
 const struct sbf_table_kernel *const sbf_table_portable = &kernel;
