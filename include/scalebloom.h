@@ -271,7 +271,8 @@ typedef struct scalebloom_allocator {
     /** Takes back a block, with the size that it was allocated with. */
     void (*release)(void *context, void *block, size_t size);
     void *context; /**< Borrowed for as long as the filter and its copies live. */
-    /** Like `malloc`, with any alignment. Each block is asked for with 64 bytes more, to align it.
+    /** Like `malloc`, with any alignment. A block is asked for with up to 64 bytes more, to align
+     * it.
      */
     void *(*plain_malloc)(size_t size);
     void (*plain_free)(void *block); /**< Like `free`. It is never given NULL. */
@@ -1266,7 +1267,8 @@ SCALEBLOOM_API int scalebloom_rollback(scalebloom *filter, scalebloom_error *err
 
 /**
  * Takes the turn again, after those that wait for it already, and catches up. A forked child first
- * drops what its parent had not synced.
+ * drops what its parent had not synced. If it was forked during a turn, then until this call, a
+ * refresh or a free, it keeps that turn alive should its parent be killed.
  * @return As scalebloom_rollback(), #SCALEBLOOM_EBUSY, or #SCALEBLOOM_EINVAL if it has the turn.
  * Any other failure leaves it between turns.
  * @threads exclusive

@@ -121,3 +121,22 @@ TEST_LOOP(a_month_of_events_agrees_with_an_exact_model, 2)
     ck_assert(wrong == 0 && kept > EVENTS / 2 && kept < EVENTS * 3 / 4);
     free(printed.data);
 }
+
+static void count_keys(const scalebloom *filter, void *count)
+{
+    *(uint64_t *)count = hits_in_range(filter, 0, 500);
+}
+
+TEST(looking_ahead_sees_keys_expire_and_changes_nothing)
+{
+    scalebloom *filter = growing(10, 1e-9, OPTIONS(.window = 80));
+    assert_ok(scalebloom_set_time(filter, 100));
+    scalebloom *before = copy_of(add_range(filter, 0, 500));
+    static const uint64_t times[] = {191, 180, UINT64_MAX, 3}, held[] = {0, 500, 0, 500};
+    for (size_t i = 0; i < LENGTH(times); i++) {
+        uint64_t count = 1;
+        scalebloom_look_ahead(filter, times[i], count_keys, &count);
+        ck_assert(count == held[i] && scalebloom_equals(filter, before));
+    }
+    free_all(filter, before);
+}

@@ -132,6 +132,35 @@ static void misaligned_free(void *block)
     free((unsigned char *)block - ((unsigned char *)block)[-1]);
 }
 
+static size_t asked_bytes, zeroed_blocks;
+
+static void *counting_malloc(size_t size)
+{
+    asked_bytes += size;
+    return malloc(size);
+}
+
+static void *counting_calloc(size_t count, size_t size)
+{
+    zeroed_blocks++;
+    return calloc(count, size);
+}
+
+TEST_LOOP(a_host_is_asked_for_little_and_clears_large_blocks_itself, 2)
+{
+    const scalebloom_allocator host = {.size = sizeof host,
+                                       .plain_malloc = counting_malloc,
+                                       .plain_free = free,
+                                       .plain_calloc = counting_calloc};
+    uint32_t scheme = _i ? SCALEBLOOM_SCHEME_TABLE : SCALEBLOOM_SCHEME_BLOCKED;
+    scalebloom *filter = growing(100, 0.01, OPTIONS(.scheme = scheme, .allocator = &host));
+    add_range(filter, 0, 100);
+    ck_assert(zeroed_blocks == 0 && asked_bytes <= (sizeof(void *) < 8 ? 1100 : _i ? 1010 : 750));
+    assert_holds(add_range(filter, 0, 9000), 0, 9000);
+    ck_assert_uint_gt(zeroed_blocks, 0);
+    scalebloom_free(filter);
+}
+
 TEST_LOOP(a_plain_malloc_of_any_alignment_gives_the_same_filter, 2)
 {
     const scalebloom_allocator plain = {
@@ -141,7 +170,8 @@ TEST_LOOP(a_plain_malloc_of_any_alignment_gives_the_same_filter, 2)
     for (plain_calls = 0; plain_calls < 128;) {
         scalebloom *hosted = growing(1, 0.01, OPTIONS(.scheme = scheme, .allocator = &plain));
         ck_assert(scalebloom_equals(add_range(hosted, 0, 200000), usual));
-        ck_assert_uint_eq((uintptr_t)stage_of(hosted, 0).data % 64, 0);
+        ck_assert_uint_eq((uintptr_t)stage_of(hosted, 0).data % 8, 0);
+        ck_assert_uint_eq((uintptr_t)stage_of(hosted, scalebloom_stages(hosted) - 1).data % 64, 0);
         ck_assert_uint_gt(plain_blocks, 1);
         scalebloom_free(hosted);
         ck_assert_uint_eq(plain_blocks, 0);

@@ -182,7 +182,7 @@ TEST(growable_structs_have_no_padding)
 {
     ck_assert_uint_eq(sizeof(scalebloom_options), 4 * sizeof(size_t) + 56);
     ck_assert_uint_eq(sizeof(scalebloom_hasher), 5 * sizeof(size_t));
-    ck_assert_uint_eq(sizeof(scalebloom_allocator), 6 * sizeof(size_t));
+    ck_assert_uint_eq(sizeof(scalebloom_allocator), 7 * sizeof(size_t));
     ck_assert_uint_eq(sizeof(scalebloom_info), 4 * sizeof(size_t) + 72);
     ck_assert_uint_eq(sizeof(scalebloom_stage_info), 2 * sizeof(size_t) + 56);
 }

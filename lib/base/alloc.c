@@ -10,6 +10,9 @@
 enum {
     /* From here up the default allocator maps fresh pages, which are zero without a pass. */
     MAP_FROM = 128 << 10,
+    /* A smaller block is not worth the 64 bytes that would align it to a cache line. */
+    ALIGNED_FROM = 512,
+    WORD = 8,
     HUGE_PAGE = 2 << 20,
     /* A multiple of every page size. */
     MAP_UNIT = 64 << 10,
@@ -70,33 +73,51 @@ static bool is_mapped(const scalebloom_allocator *allocator, size_t size)
     return !allocator->allocate && !allocator->plain_malloc && size >= MAP_FROM;
 }
 
-/* The byte before the aligned block says how far back the host's own block starts. */
-static void *align_plain(unsigned char *start)
+/* Moves on to an address that is `rest` past a multiple of `unit`. The byte before it says how far
+ * back the host's own block starts. */
+static void *align_plain(unsigned char *start, size_t unit, size_t rest)
 {
     if (!start)
         return NULL;
-    size_t lead = SBF_LINE - (uintptr_t)start % SBF_LINE;
+    size_t lead = unit - ((uintptr_t)start - rest) % unit;
     start[lead - 1] = (unsigned char)lead;
     return start + lead;
 }
 
+/* A small block is the host's own if that starts on an even word, and else starts on an odd one. */
+static bool is_hosts_own(const void *block, size_t size)
+{
+    return size < ALIGNED_FROM && (uintptr_t)block % (2 * WORD) == 0;
+}
+
+static void *allocate_plain(const scalebloom_allocator *allocator, size_t size)
+{
+    if (sbf_round_up(size, SBF_LINE) >= ALIGNED_FROM)
+        return align_plain(allocator->plain_malloc(size + SBF_LINE), SBF_LINE, 0);
+    void *block = allocator->plain_malloc(size);
+    if (is_hosts_own(block, size))
+        return block;
+    allocator->plain_free(block);
+    return align_plain(allocator->plain_malloc(size + 2 * WORD), 2 * WORD, WORD);
+}
+
 static void *allocate(const scalebloom_allocator *allocator, size_t size, bool zeroed)
 {
-    if (is_mapped(allocator, size))
-        return supply_pages(map_pages(mapping_size(size)), 0, size);
-    if (zeroed && allocator->plain_calloc)
-        return align_plain(allocator->plain_calloc(1, size + SBF_LINE));
-    void *block = allocator->allocate ? allocator->allocate(allocator->context, size, SBF_LINE)
-                  : allocator->plain_malloc ? align_plain(allocator->plain_malloc(size + SBF_LINE))
-                                            : aligned_alloc(SBF_LINE, size);
+    const size_t lines = (size_t)sbf_round_up(size, SBF_LINE);
+    if (is_mapped(allocator, lines))
+        return supply_pages(map_pages(mapping_size(lines)), 0, lines);
+    if (zeroed && allocator->plain_calloc && lines >= ALIGNED_FROM)
+        return align_plain(allocator->plain_calloc(1, size + SBF_LINE), SBF_LINE, 0);
+    void *block = allocator->allocate ? allocator->allocate(allocator->context, lines, SBF_LINE)
+                  : allocator->plain_malloc ? allocate_plain(allocator, size)
+                                            : aligned_alloc(SBF_LINE, lines);
     return block && zeroed ? memset(block, 0, size) : block;
 }
 
 int sbf_allocate(const scalebloom_allocator *allocator, uint64_t size, bool zeroed, void **block,
                  scalebloom_error *error)
 {
-    *block = size <= PTRDIFF_MAX ? allocate(allocator, (size_t)sbf_round_up(size, SBF_LINE), zeroed)
-                                 : NULL;
+    *block = size <= PTRDIFF_MAX ? allocate(allocator, size ? (size_t)size : 1, zeroed) : NULL;
     if (!*block)
         return SBF_FAIL(error, SCALEBLOOM_ENOMEM, "out of memory for %" PRIu64 " bytes", size);
     return 0;
@@ -135,7 +156,8 @@ void sbf_release(const scalebloom_allocator *allocator, void *block, size_t size
     if (allocator->release)
         allocator->release(allocator->context, block, size);
     else if (allocator->plain_free)
-        allocator->plain_free((unsigned char *)block - ((unsigned char *)block)[-1]);
+        allocator->plain_free((unsigned char *)block -
+                              (is_hosts_own(block, size) ? 0 : ((unsigned char *)block)[-1]));
     else if (is_mapped(allocator, size))
         munmap(block, mapping_size(size));
     else

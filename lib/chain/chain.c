@@ -96,9 +96,9 @@ static int reserve(const scalebloom *filter, size_t more, uint64_t bytes,
         return status;
     *out = block;
     (*out)->outgrown = current;
-    (*out)->capacity = capacity;
+    (*out)->capacity = (uint32_t)capacity;
     (*out)->attachment = current->attachment;
-    atomic_init(&(*out)->count, count);
+    atomic_init(&(*out)->count, (unsigned)count);
     memcpy((*out)->stages, current->stages, count * sizeof(struct sbf_stage));
     return 0;
 }
@@ -111,7 +111,7 @@ static void publish(scalebloom *filter, struct sbf_stage_list *list, size_t coun
         uint32_t before = i ? stage[-1].most_hashes : 0;
         stage->most_hashes = stage->hashes > before ? stage->hashes : before;
     }
-    atomic_store_explicit(&list->count, count, memory_order_release);
+    atomic_store_explicit(&list->count, (unsigned)count, memory_order_release);
     atomic_store_explicit(&sbf_chain_of(filter)->list, list, memory_order_release);
 }
 

@@ -13,8 +13,8 @@
  * kept until the filter is freed, and a stage is complete before `count` takes it in. */
 struct sbf_stage_list {
     struct sbf_stage_list *outgrown;
-    size_t capacity;
-    atomic_size_t count;
+    uint32_t capacity;
+    atomic_uint count;
     struct sbf_buffer attachment; /* what a fixed filter's file had after the bits */
     struct sbf_stage stages[];
 };

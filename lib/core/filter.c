@@ -7,17 +7,29 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* A built-in hash's name is not copied. */
+static size_t name_size(const struct sbf_hash *hash)
+{
+    return hash->builtin && hash->name == hash->builtin->name ? 0 : strlen(hash->name) + 1;
+}
+
 /* The lock comes last, as far as it can be from the fields that every lookup reads. */
+static size_t handle_size(const struct sbf_kind *kind, const struct sbf_hash *hash, bool has_lock)
+{
+    return (size_t)sbf_round_up(kind->size + name_size(hash), sizeof(uint64_t)) +
+           (has_lock ? sizeof(struct sbf_lock) : 0);
+}
+
 size_t sbf_filter_handle_bytes(const struct sbf_kind *kind, const struct sbf_hash *hash)
 {
-    return (size_t)sbf_round_up(kind->size + strlen(hash->name) + 1 + sizeof(struct sbf_lock),
-                                SBF_LINE);
+    return (size_t)sbf_round_up(handle_size(kind, hash, true), SBF_LINE);
 }
 
 int sbf_filter_new(scalebloom **out, const struct sbf_recipe *recipe, scalebloom_error *error)
 {
     const struct sbf_kind *kind = recipe->settings.scheme->kind;
-    size_t size = sbf_filter_handle_bytes(kind, &recipe->hash);
+    bool has_lock = recipe->options.flags & SCALEBLOOM_CONCURRENT;
+    size_t size = handle_size(kind, &recipe->hash, has_lock);
     void *block = NULL;
     int status = sbf_allocate(&recipe->options.allocator, size, true, &block, error);
     scalebloom *filter = *out = block;
@@ -27,9 +39,10 @@ int sbf_filter_new(scalebloom **out, const struct sbf_recipe *recipe, scalebloom
     filter->options = recipe->options;
     filter->read_only = !kind->add_run;
     filter->hash = recipe->hash;
-    filter->hash.name =
-        memcpy((char *)block + kind->size, recipe->hash.name, strlen(recipe->hash.name) + 1);
-    if (recipe->options.flags & SCALEBLOOM_CONCURRENT)
+    if (name_size(&recipe->hash))
+        filter->hash.name =
+            memcpy((char *)block + kind->size, recipe->hash.name, name_size(&recipe->hash));
+    if (has_lock)
         filter->lock = (void *)((char *)block + size - sizeof(struct sbf_lock));
     return 0;
 }
@@ -72,7 +85,7 @@ void sbf_filter_free(scalebloom *filter)
     if (filter->mapping)
         munmap((void *)filter->mapping, filter->borrowed_size);
     scalebloom_allocator allocator = filter->options.allocator;
-    sbf_release(&allocator, filter, sbf_filter_handle_bytes(sbf_kind_of(filter), &filter->hash));
+    sbf_release(&allocator, filter, handle_size(sbf_kind_of(filter), &filter->hash, filter->lock));
 }
 
 int sbf_filter_check_writable(const scalebloom *filter, scalebloom_error *error)

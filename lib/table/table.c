@@ -8,10 +8,14 @@ enum {
     MAX_LISTINGS_A_PART = 64
 };
 
+static size_t directory_size(uint32_t depth)
+{
+    return sizeof(struct sbf_directory) + (sizeof(void *) << depth);
+}
+
 static size_t directory_bytes(uint32_t depth)
 {
-    return (size_t)sbf_round_up(sizeof(struct sbf_directory) + ((uint64_t)sizeof(void *) << depth),
-                                SBF_LINE);
+    return (size_t)sbf_round_up(directory_size(depth), SBF_LINE);
 }
 
 uint64_t sbf_directories_bytes(uint32_t depth)
@@ -74,9 +78,10 @@ int sbf_table_check_depth(uint32_t depth, uint64_t part_count, scalebloom_error 
 static int allocate_charged(struct sbf_table *table, size_t size, void **block,
                             scalebloom_error *error)
 {
-    int status = charge(table, 0, size, error);
+    size_t lines = (size_t)sbf_round_up(size, SBF_LINE);
+    int status = charge(table, 0, lines, error);
     if (!status && (status = sbf_allocate(sbf_allocator_of(table), size, true, block, error)))
-        table->bytes -= size;
+        table->bytes -= lines;
     return status;
 }
 
@@ -87,7 +92,7 @@ static int deepen(struct sbf_table *table, uint32_t depth, scalebloom_error *err
     if (old && depth <= old->depth)
         return 0;
     void *block = NULL;
-    int status = allocate_charged(table, directory_bytes(depth), &block, error);
+    int status = allocate_charged(table, directory_size(depth), &block, error);
     if (status)
         return status;
     struct sbf_directory *directory = block;
@@ -104,7 +109,7 @@ static int list(struct sbf_table *table, const struct sbf_part *part, bool is_he
                 scalebloom_error *error)
 {
     void *block = NULL;
-    int status = allocate_charged(table, sbf_listing_bytes(), &block, error);
+    int status = allocate_charged(table, sizeof(struct sbf_listed_part), &block, error);
     if (status)
         return status;
     struct sbf_listed_part *listed = block;
