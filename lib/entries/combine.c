@@ -2,33 +2,48 @@
 
 #include <math.h>
 
-/* Goes through a stream once. The result's count is the sum of the copies of its entries. */
+enum {
+    /* A sample is one slice in 16, and has from 16 to 256 of them. */
+    SAMPLE_SHARE_BITS = 4,
+    LEAST_SAMPLE_BITS = 4,
+    MOST_SAMPLE_BITS = 8
+};
+
+static void start_survey(struct sbf_stream *stream, struct sbf_survey *survey)
+{
+    *survey = (struct sbf_survey){.result.clock = stream->clock};
+    stream->survey = survey;
+    stream->read_of_first = stream->read_of_later = stream->next_slice = 0;
+}
+
+/* A sample's figures are scaled up to the whole. */
+static void end_survey(struct sbf_stream *stream)
+{
+    struct sbf_survey *survey = stream->survey;
+    const uint64_t scale = stream->skipped + 1;
+    survey->result.entries *= scale;
+    survey->result.covered =
+        survey->result.covered * (double)scale +
+        sbf_hash_floor(&stream->inputs[0]->hash, (double)survey->result.entries);
+    survey->offered = stream->read_of_later;
+    stream->survey = NULL;
+    stream->skipped = 0;
+}
+
 static struct sbf_survey survey_stream(struct sbf_stream *stream)
 {
-    struct sbf_survey survey = {.result.clock = stream->clock};
-    struct sbf_summary *result = &survey.result;
-    while (sbf_stream_next(stream)) {
-        for (size_t i = 0; i < stream->size; i++) {
-            struct sbf_entry entry = stream->entries[i];
-            uint32_t length = sbf_entry_length(entry);
-            int places = sbf_entry_places(entry);
-            result->entries += (uint64_t)places;
-            result->keys += sbf_entry_count(entry);
-            result->covered += sbf_share_of(length) * places;
-            result->longest = length > result->longest ? length : result->longest;
-            survey.fresh += sbf_entry_is_later(entry);
-        }
-    }
-    result->covered += sbf_hash_floor(&stream->inputs[0]->hash, (double)result->entries);
-    survey.offered = stream->read_of_later;
+    struct sbf_survey survey;
+    start_survey(stream, &survey);
+    while (sbf_stream_next(stream))
+        continue;
+    end_survey(stream);
     return survey;
 }
 
 /* One key's entry may lie in several homes, so a union's count is the inputs' less what they share.
  */
-static struct sbf_survey survey_union(struct sbf_stream *stream)
+static void count_union(const struct sbf_stream *stream, struct sbf_survey *survey)
 {
-    struct sbf_survey survey = survey_stream(stream);
     int64_t keys = 0, most = 0;
     for (size_t i = 0; i < stream->count; i++) {
         int64_t own = sbf_summary_of(stream->inputs[i]).keys;
@@ -36,11 +51,10 @@ static struct sbf_survey survey_union(struct sbf_stream *stream)
         most = own > most ? own : most;
     }
     if (stream->inputs[0]->settings.flags & SCALEBLOOM_REMOVABLE)
-        survey.offered = survey.fresh;
+        survey->offered = survey->fresh;
     else
-        keys -= (int64_t)(stream->read_of_first + stream->read_of_later) - survey.result.keys;
-    survey.result.keys = keys > most ? keys : most;
-    return survey;
+        keys -= (int64_t)(stream->read_of_first + stream->read_of_later) - survey->result.keys;
+    survey->result.keys = keys > most ? keys : most;
 }
 
 static double left_of(const scalebloom *filter)
@@ -90,27 +104,83 @@ int sbf_survey_allow(struct sbf_survey *survey, const scalebloom *const *filters
     return 0;
 }
 
-static int build(scalebloom **out, struct sbf_stream *stream, const struct sbf_summary *plan,
-                 double epsilon)
+/* A result in the making. */
+struct job {
+    struct sbf_stream *stream;
+    /* Makes the survey's result a plan, or fails. */
+    int (*plan)(const struct job *job, struct sbf_survey *survey, scalebloom_error *error);
+    double epsilon;
+    struct sbf_clock clock; /* of a rebuild */
+    bool may_be_first;      /* it is a copy of the first input if the others bring nothing new */
+};
+
+/* Surveys the stream, and if a sample allows it, drafts the result meanwhile. */
+static struct sbf_survey survey_and_draft(const struct job *job, scalebloom *result)
 {
+    struct sbf_stream *stream = job->stream;
+    const struct sbf_entry_calls *calls = sbf_kind_of(result)->entries;
+    if (!calls->draft || stream->depth < SAMPLE_SHARE_BITS + LEAST_SAMPLE_BITS)
+        return survey_stream(stream);
+    uint64_t sample_bits = sbf_at_most(stream->depth - SAMPLE_SHARE_BITS, MOST_SAMPLE_BITS);
+    stream->skipped = (UINT64_C(1) << (stream->depth - sample_bits)) - 1;
+    struct sbf_survey guess = survey_stream(stream), survey;
+    if (stream->status || (job->may_be_first && !guess.fresh) || job->plan(job, &guess, NULL))
+        return survey_stream(stream);
+    start_survey(stream, &survey);
+    int status = calls->draft(result, stream, &guess.result);
+    end_survey(stream);
+    return status ? survey_stream(stream) : survey;
+}
+
+static int copy_first(scalebloom **out, const struct job *job)
+{
+    const struct sbf_stream *stream = job->stream;
+    int status = sbf_filter_copy(out, stream->inputs[0], stream->error);
+    if (status)
+        return status;
+    sbf_filter_set_epsilon(*out, job->epsilon);
+    struct sbf_clock own = sbf_summary_of(*out).clock;
+    if (stream->clock.is_set && (!own.is_set || stream->clock.time > own.time))
+        sbf_kind_of(*out)->set_time(*out, stream->clock.time);
+    return 0;
+}
+
+static int build(scalebloom **out, const struct job *job)
+{
+    struct sbf_stream *stream = job->stream;
     scalebloom *result = NULL;
     int status = stream->status;
     if (!status)
         status = sbf_filter_new_like(&result, stream->inputs[0], stream->error);
-    if (!status) {
-        sbf_filter_set_epsilon(result, epsilon);
-        status = sbf_kind_of(result)->entries->build(result, stream, plan);
+    if (status)
+        return sbf_filter_finish(out, NULL, sbf_stream_close(stream, status));
+    sbf_filter_set_epsilon(result, job->epsilon);
+    struct sbf_survey survey = survey_and_draft(job, result);
+    status = stream->status ? stream->status : job->plan(job, &survey, stream->error);
+    if (!status && job->may_be_first && !survey.fresh) {
+        sbf_filter_free(result);
+        result = NULL;
+        status = copy_first(&result, job);
+    } else if (!status) {
+        status = sbf_kind_of(result)->entries->build(result, stream, &survey.result);
     }
     return sbf_filter_finish(out, result, sbf_stream_close(stream, status));
 }
 
+static int plan_rebuild(const struct job *job, struct sbf_survey *survey, scalebloom_error *error)
+{
+    (void)error;
+    struct sbf_summary was = sbf_summary_of(job->stream->inputs[0]);
+    survey->result.keys = was.keys;
+    survey->result.allowance = was.allowance;
+    survey->result.clock = job->clock;
+    return 0;
+}
+
 int sbf_entries_rebuild(scalebloom **out, struct sbf_stream *stream, struct sbf_clock clock)
 {
-    struct sbf_summary plan = survey_stream(stream).result, was = sbf_summary_of(stream->inputs[0]);
-    plan.keys = was.keys;
-    plan.allowance = was.allowance;
-    plan.clock = clock;
-    return build(out, stream, &plan, stream->inputs[0]->settings.epsilon);
+    return build(out, &(struct job){stream, plan_rebuild, stream->inputs[0]->settings.epsilon,
+                                    .clock = clock});
 }
 
 double sbf_entries_union_rate(const scalebloom *a, const scalebloom *b)
@@ -123,24 +193,29 @@ double sbf_entries_union_rate(const scalebloom *a, const scalebloom *b)
                                         : sbf_survey_needed(&survey, filters, 2);
 }
 
+static int plan_union(const struct job *job, struct sbf_survey *survey, scalebloom_error *error)
+{
+    count_union(job->stream, survey);
+    return sbf_survey_allow(survey, job->stream->inputs, job->stream->count, job->epsilon, error);
+}
+
 int sbf_entries_unite(scalebloom **out, const scalebloom *const *filters, size_t count,
                       double limit, scalebloom_error *error)
 {
     struct sbf_stream stream = sbf_steady_stream_of(filters, count, error);
-    struct sbf_survey survey = survey_union(&stream);
-    if (!stream.status)
-        stream.status = sbf_survey_allow(&survey, stream.inputs, count, limit, error);
-    if (stream.status || survey.fresh || limit < filters[0]->settings.epsilon)
-        return build(out, &stream, &survey.result, limit);
+    return build(out, &(struct job){&stream, plan_union, limit,
+                                    .may_be_first = limit >= filters[0]->settings.epsilon});
+}
 
-    /* The others bring nothing new, so the result has the first one's very bytes. */
-    int status = sbf_stream_close(&stream, sbf_filter_copy(out, stream.inputs[0], error));
-    if (status)
-        return status;
-    sbf_filter_set_epsilon(*out, limit);
-    struct sbf_clock own = sbf_summary_of(*out).clock;
-    if (stream.clock.is_set && (!own.is_set || stream.clock.time > own.time))
-        sbf_kind_of(*out)->set_time(*out, stream.clock.time);
+static int plan_intersection(const struct job *job, struct sbf_survey *survey,
+                             scalebloom_error *error)
+{
+    (void)error;
+    struct sbf_summary *plan = &survey->result, ours = sbf_summary_of(job->stream->inputs[0]),
+                       theirs = sbf_summary_of(job->stream->inputs[1]);
+    int64_t fewer = ours.keys < theirs.keys ? ours.keys : theirs.keys;
+    plan->keys = fewer >= 0 && fewer < plan->keys ? fewer : plan->keys;
+    plan->allowance = fmax(ours.allowance, theirs.allowance);
     return 0;
 }
 
@@ -150,11 +225,6 @@ int sbf_entries_intersect(scalebloom **out, const scalebloom *a, const scalebloo
     const scalebloom *filters[] = {a, b};
     struct sbf_stream stream = sbf_steady_stream_of(filters, 2, error);
     stream.intersects = true;
-    struct sbf_summary plan = survey_stream(&stream).result;
-    struct sbf_summary ours = sbf_summary_of(stream.inputs[0]),
-                       theirs = sbf_summary_of(stream.inputs[1]);
-    int64_t fewer = ours.keys < theirs.keys ? ours.keys : theirs.keys;
-    plan.keys = fewer >= 0 && fewer < plan.keys ? fewer : plan.keys;
-    plan.allowance = fmax(ours.allowance, theirs.allowance);
-    return build(out, &stream, &plan, fmax(a->settings.epsilon, b->settings.epsilon));
+    return build(out, &(struct job){&stream, plan_intersection,
+                                    .epsilon = fmax(a->settings.epsilon, b->settings.epsilon)});
 }

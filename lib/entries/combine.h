@@ -1,15 +1,10 @@
-/* Unions and intersections of filters that have entries. Each goes through a stream twice: a survey
- * settles the rate and the size, and the first filter's kind then builds the result. */
+/* Unions and intersections of filters that have entries. A survey of the stream settles the rate
+ * and the size, and the first filter's kind builds the result. A large table is built during the
+ * survey, at a size that a sample gives, and again only if that size proves wrong. */
 #ifndef SBF_ENTRIES_COMBINE_H
 #define SBF_ENTRIES_COMBINE_H
 
 #include "entries/stream.h"
-
-/* What a union would come to. */
-struct sbf_survey {
-    struct sbf_summary result; /* but for its allowance */
-    uint64_t offered, fresh;   /* the later filters' entries, and those that the first lacks */
-};
 
 /* The lowest limit that leaves the result room to grow. */
 double sbf_survey_needed(const struct sbf_survey *survey, const scalebloom *const *filters,

@@ -119,10 +119,12 @@ SBF_INLINE double sbf_share_of(uint32_t length)
 /* Whether `outer` stands for every digest that `inner` does. */
 SBF_INLINE bool sbf_entry_covers(struct sbf_entry outer, struct sbf_entry inner)
 {
-    uint64_t high = outer.high ^ inner.high, low = (outer.low ^ inner.low) | SBF_ENTRY_FIELDS;
-    uint32_t shared = (uint32_t)(high ? __builtin_clzll(high) : 64 + __builtin_clzll(low));
-    bool is_shorter = sbf_entry_length(outer) <= sbf_entry_length(inner);
-    return is_shorter & (sbf_entry_length(outer) <= shared);
+    /* Counting the bits that they share would take an instruction that is slow on AMD's CPUs. */
+    uint32_t length = sbf_entry_length(outer);
+    bool starts_alike = length < 64 ? (outer.high ^ inner.high) <= UINT64_MAX >> length
+                                    : (outer.high == inner.high) &
+                                          ((outer.low ^ inner.low) <= UINT64_MAX >> (length - 64));
+    return starts_alike & (length <= sbf_entry_length(inner));
 }
 
 /* The piece of an entry that lies in a range which it reaches. */

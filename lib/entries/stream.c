@@ -92,6 +92,22 @@ static int combine_slice(struct sbf_stream *stream)
     return 0;
 }
 
+static void survey_slice(struct sbf_survey *into, const struct sbf_entry *entries, size_t count)
+{
+    struct sbf_survey survey = *into;
+    struct sbf_summary *result = &survey.result;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t length = sbf_entry_length(entries[i]);
+        int places = sbf_entry_places(entries[i]);
+        result->entries += (uint64_t)places;
+        result->keys += sbf_entry_count(entries[i]);
+        result->covered += sbf_share_of(length) * places;
+        result->longest = length > result->longest ? length : result->longest;
+        survey.fresh += sbf_entry_is_later(entries[i]);
+    }
+    *into = survey;
+}
+
 bool sbf_stream_next(struct sbf_stream *stream)
 {
     if (stream->status || stream->next_slice >> stream->depth) {
@@ -102,6 +118,9 @@ bool sbf_stream_next(struct sbf_stream *stream)
     stream->status = read_slice(stream, range);
     if (!stream->status)
         stream->status = combine_slice(stream);
+    if (!stream->status && stream->survey)
+        survey_slice(stream->survey, stream->entries, stream->size);
+    stream->next_slice += stream->skipped;
     return !stream->status;
 }
 

@@ -27,6 +27,12 @@ struct sbf_summary {
     struct sbf_clock clock;
 };
 
+/* What a stream has given so far. */
+struct sbf_survey {
+    struct sbf_summary result; /* but for its allowance; its keys are its entries' copies */
+    uint64_t offered, fresh;   /* the later filters' entries, and those that the first lacks */
+};
+
 struct sbf_stream {
     const scalebloom *const *inputs;
     size_t count;
@@ -45,6 +51,8 @@ struct sbf_stream {
     const struct sbf_entry *entries;
     size_t size;
     uint64_t read_of_first, read_of_later;
+    struct sbf_survey *survey; /* which each slice is added to, or NULL */
+    uint64_t skipped;          /* the slices that are passed over after each, for a sample */
 
     const scalebloom *const *originals; /* if `inputs` is a list of its own, with copies in it */
     uint32_t depth;
@@ -70,6 +78,9 @@ struct sbf_entry_calls {
                 scalebloom_error *error);
     /* Fills a new handle from a stream, which it may go through more than once. */
     int (*build)(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan);
+    /* Goes through the stream once before that, by a plan that is a guess. `build` keeps what it
+     * has made if the guess proves near enough. It may be NULL. */
+    int (*draft)(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *guess);
     /* What such a plan must leave of its allowance, however wide the codes are made. */
     double (*least_left)(const scalebloom *filter, const struct sbf_summary *plan);
 };

@@ -122,8 +122,8 @@ static double least_left(const scalebloom *filter, const struct sbf_summary *pla
     return plan->longest > SBF_MAX_CODE_BITS ? sbf_share_of(SBF_MAX_CODE_BITS - 1) : 0;
 }
 
-static const struct sbf_entry_calls entry_calls = {summarise, spent, sbf_sealed_read_range,
-                                                   sbf_sealed_build, least_left};
+static const struct sbf_entry_calls entry_calls = {summarise,        spent, sbf_sealed_read_range,
+                                                   sbf_sealed_build, NULL,  least_left};
 
 static const struct sbf_kind kind = {
     .name = "sealed",

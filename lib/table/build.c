@@ -86,19 +86,46 @@ static struct sbf_demand demand_of(const scalebloom *filter, const struct sbf_su
     return demand;
 }
 
-static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
+/* Stores the stream in parts of the plan's geometry, unless a draft has done just that. A failure
+ * leaves no parts. */
+static int fill(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
 {
     struct sbf_table *table = sbf_table_of(filter);
-    struct sbf_demand demand = demand_of(filter, plan);
     struct sbf_geometry geometry = {.age_bits = filter->settings.window ? SBF_AGE_BITS : 0};
-    int status = sbf_table_start(table, plan->clock, stream->error);
+    int status = sbf_plan_parts(&geometry, plan->entries, demand_of(filter, plan), stream->error);
+    if (!status && table->directory &&
+        memcmp(&geometry, &sbf_part_at(table, 0)->geometry, sizeof geometry) == 0)
+        return 0;
+    sbf_table_release_parts(table);
     if (!status)
-        status = sbf_plan_parts(&geometry, plan->entries, demand, stream->error);
+        status = sbf_table_start(table, plan->clock, stream->error);
     if (!status)
         status = sbf_table_fill(table, geometry, plan->allowance, stream->error);
     while (!status && sbf_stream_next(stream))
         status = store_slice(table, stream->entries, stream->size, stream->error);
-    if (status || stream->status)
+    status = status ? status : stream->status;
+    if (status)
+        sbf_table_release_parts(table);
+    return status;
+}
+
+/* A draft's failure is not the call's, so it leaves the caller's error alone. */
+static int draft(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *guess)
+{
+    scalebloom_error *error = stream->error;
+    stream->error = NULL;
+    int status = fill(filter, stream, guess);
+    stream->error = error;
+    stream->status = 0;
+    return status;
+}
+
+static int build(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
+{
+    struct sbf_table *table = sbf_table_of(filter);
+    struct sbf_demand demand = demand_of(filter, plan);
+    int status = fill(filter, stream, plan);
+    if (status)
         return status;
     /* The survey does not count what entries gain by being cut to the new slots' length. */
     double spent = sbf_table_spent(filter);
@@ -114,5 +141,5 @@ static double least_left(const scalebloom *filter, const struct sbf_summary *pla
     return sbf_least_left(demand_of(filter, plan));
 }
 
-const struct sbf_entry_calls sbf_table_entry_calls = {sbf_table_summarise, sbf_table_spent,
-                                                      read_range, build, least_left};
+const struct sbf_entry_calls sbf_table_entry_calls = {
+    sbf_table_summarise, sbf_table_spent, read_range, build, draft, least_left};

@@ -36,10 +36,12 @@ int sbf_table_start(struct sbf_table *table, struct sbf_clock clock, scalebloom_
     filter->add = filter->lock ? sbf_table_add_beside_others : table->kernel->add;
     if (filter->settings.flags & SCALEBLOOM_REMOVABLE && !filter->lock)
         filter->remove = sbf_table_remove_alone;
-    void *seats = NULL;
-    int status = filter->lock ? sbf_allocate(sbf_allocator_of(table), sizeof *table->seats, true,
-                                             &seats, error)
-                              : 0;
+    table->part_count = 0;
+    /* A table that is built a second time has its seats. */
+    void *seats = table->seats;
+    int status = filter->lock && !seats ? sbf_allocate(sbf_allocator_of(table),
+                                                       sizeof *table->seats, true, &seats, error)
+                                        : 0;
     table->seats = seats;
     return status;
 }

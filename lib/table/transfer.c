@@ -7,31 +7,48 @@ enum {
     BUCKETS_AT_ONCE = 64
 };
 
-/* Every slot is written to the list, and only those that are wanted move its end. `tailed` is a
- * constant. */
-SBF_INLINE struct sbf_entry *read_buckets(const struct sbf_part *of, struct sbf_homes homes,
-                                          struct sbf_homes buckets, const struct sbf_clock *clock,
-                                          struct sbf_entry *end, bool tailed)
+/* What is being read. It has a copy of the part, which the compiler knows that no store to the list
+ * can change. */
+struct reading {
+    struct sbf_part part;
+    struct sbf_homes homes;
+    int now, oldest;
+};
+
+/* Every slot is written to the list, and only those that are wanted move its end. Where all that
+ * are in use are wanted, their places do not wait for their contents. The flags are constants. */
+SBF_INLINE struct sbf_entry *read_bucket(const struct reading *from, uint32_t bucket,
+                                         struct sbf_entry *end, bool tailed, bool wants_all)
 {
-    /* A copy, which the compiler knows that no store to the list can change. */
-    struct sbf_part part = *of;
-    if (!tailed)
-        part.geometry.age_bits = part.tail_bits = 0;
-    int now = sbf_age_of_now(&part, clock), oldest = tailed ? now - (int)clock->live_ticks : 0;
-    for (uint32_t bucket = buckets.first; bucket < buckets.end; bucket++) {
-        const unsigned char *heads = sbf_heads_at(&part, bucket),
-                            *tails = sbf_tails_at(&part, bucket);
-        for (uint32_t slot = 0; slot < part.geometry.slots; slot++) {
-            uint16_t head = sbf_read_head(heads, slot);
-            uint64_t tail = tailed ? sbf_tail_at(&part, tails, slot * part.tail_bits) : 0;
-            struct sbf_item item = {sbf_join(part.geometry, head, tail),
-                                    bucket - ((bucket ^ head >> (SBF_HEAD_BITS - 1)) & 1),
-                                    sbf_age_of(part.geometry, tail), 1};
-            *end = sbf_entry_of(&part, item, now);
-            end += (head != 0) & (item.home - homes.first < homes.end - homes.first) &
-                   ((int)item.age >= oldest);
-        }
+    const struct sbf_part *part = &from->part;
+    const unsigned char *heads = sbf_heads_at(part, bucket), *tails = sbf_tails_at(part, bucket);
+    const uint32_t fill = wants_all ? sbf_bucket_fill(part, bucket) : 0;
+    for (uint32_t slot = 0; slot < part->geometry.slots; slot++) {
+        uint16_t head = sbf_read_head(heads, slot);
+        uint64_t tail = tailed ? sbf_tail_at(part, tails, slot * part->tail_bits) : 0;
+        struct sbf_item item = {sbf_join(part->geometry, head, tail),
+                                bucket - ((bucket ^ head >> (SBF_HEAD_BITS - 1)) & 1),
+                                sbf_age_of(part->geometry, tail), 1};
+        end[wants_all ? slot : 0] = sbf_entry_of(part, item, from->now);
+        if (!wants_all)
+            end += (head != 0) & ((int)item.age >= from->oldest) &
+                   (item.home - from->homes.first < from->homes.end - from->homes.first);
     }
+    return end + fill;
+}
+
+SBF_INLINE struct sbf_entry *read_buckets(const struct sbf_part *part, struct sbf_homes homes,
+                                          struct sbf_homes buckets, const struct sbf_clock *clock,
+                                          struct sbf_entry *end, bool tailed, bool aged)
+{
+    struct reading from = {*part, homes, 0, 0};
+    from.part.geometry.age_bits = aged ? SBF_AGE_BITS : 0;
+    from.now = sbf_age_of_now(&from.part, clock);
+    from.oldest = aged ? from.now - (int)clock->live_ticks : 0;
+    for (uint32_t bucket = buckets.first; bucket < buckets.end; bucket++)
+        end = aged || bucket == homes.first || bucket == homes.end
+                  ? read_bucket(&from, bucket, end, tailed, false)
+                  : read_bucket(&from, bucket, end, tailed, true);
     return end;
 }
 
@@ -70,8 +87,9 @@ int sbf_part_read(const struct sbf_part *part, struct sbf_range range,
         if (status)
             return status;
         struct sbf_entry *end = sbf_entries_in(list) + sbf_entries_size(list);
-        end = part->tail_bits ? read_buckets(part, homes, some, clock, end, true)
-                              : read_buckets(part, homes, some, clock, end, false);
+        end = part->geometry.age_bits ? read_buckets(part, homes, some, clock, end, true, true)
+              : part->tail_bits       ? read_buckets(part, homes, some, clock, end, true, false)
+                                      : read_buckets(part, homes, some, clock, end, false, false);
         list->size = (size_t)((unsigned char *)end - list->bytes);
     }
     /* Other than in full buckets, a home spills only repeats, or with tails a head of 0. */
