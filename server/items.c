@@ -79,17 +79,19 @@ static bool counts_every_add(const struct value *value)
  */
 static size_t room_for(struct request *request, size_t count, const char **why)
 {
-    const struct value *value = request->value;
-    if (value->is_table) {
-        size_t step = value->bytes / STEP_SHARE;
-        bool is_far_from_cap = value->bytes + step <= (unsigned long long)memory_cap;
-        *why = is_far_from_cap ? NULL : memory_refusal(request->call, value->bytes, step);
-        return *why ? 0 : count;
+    struct value *value = request->value;
+    size_t step = value->bytes / STEP_SHARE;
+    *why = value->is_fixed ? "ERR non scaling filter is full" : NULL;
+    if (value->is_table &&
+        (!value->may_grow || value->bytes + step > (unsigned long long)memory_cap)) {
+        *why = memory_refusal(request->call, value->bytes, step);
+        value->may_grow = !*why;
     }
-    if (!value->is_fixed)
+    if (!*why)
         return count;
+    /* A table's parts fill evenly, so none grows while the whole is well below its capacity. */
     uint64_t capacity = scalebloom_capacity(value->filter), held = scalebloom_count(value->filter);
-    *why = "ERR non scaling filter is full";
+    capacity -= value->is_table ? capacity / STEP_SHARE : 0;
     return held < capacity ? (size_t)MIN(count, capacity - held) : 0;
 }
 

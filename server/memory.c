@@ -33,6 +33,11 @@ static bool passes_maxmemory(context *call, size_t held, size_t more)
     return used + more > most && !(flags & EVICTS && held + more <= most / 2);
 }
 
+bool memory_is_short(context *call, size_t more)
+{
+    return passes_maxmemory(call, SIZE_MAX - more, more);
+}
+
 const char *memory_refusal(context *call, size_t held, size_t more)
 {
     const unsigned long long cap = (unsigned long long)memory_cap;

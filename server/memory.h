@@ -23,6 +23,9 @@ const char *memory_unlimit(void);
 /* Gives an error's text if a filter of `held` bytes may not take `more`, or else NULL. */
 const char *memory_refusal(context *call, size_t held, size_t more);
 
+/* Whether this much more would pass maxmemory, with no key evicted for it. */
+bool memory_is_short(context *call, size_t more);
+
 /* Whether anything has been allocated or freed since this was last asked. */
 bool memory_has_moved(void);
 

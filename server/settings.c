@@ -13,6 +13,8 @@ enum {
 #define DEFAULT_TIGHTENING 0.5
 /* A chain's stages must grow, so for an expansion of 1 they grow by one key. */
 #define LEAST_GROWTH (1 + 1e-12)
+/* Such a chain has many stages, and halving their rates would end it after about 110. */
+#define TIGHTENING_OF_EQUAL_STAGES 0.95
 
 static bool check(context *call, bool is_sound, const char *error)
 {
@@ -165,7 +167,9 @@ scalebloom *settings_create(const struct settings *settings, context *call)
         options.growth = settings->expansion < 0    ? DEFAULT_EXPANSION
                          : settings->expansion == 1 ? LEAST_GROWTH
                                                     : (double)settings->expansion;
-        options.tightening = options.tightening > 0 ? options.tightening : DEFAULT_TIGHTENING;
+        options.tightening = options.tightening > 0     ? options.tightening
+                             : settings->expansion == 1 ? TIGHTENING_OF_EQUAL_STAGES
+                                                        : DEFAULT_TIGHTENING;
     }
     scalebloom *filter = NULL;
     scalebloom_error error;

@@ -45,8 +45,8 @@ static bool start_dump(context *call, struct dump **slot, const string *word,
     const char *name = api.StringPtrLen(word, &name_size);
     scalebloom_to_bytes(value->filter, 0, NULL, 0, &size, NULL);
     /* A server that is full must still let its small filters out. */
-    if (size > CHUNK)
-        memory_limit(call, 0);
+    if (size > CHUNK && memory_is_short(call, size))
+        return reply_error(call, "OOM a dump's copy would take the server past 'maxmemory'");
     struct dump *dump = memory_take(sizeof *dump + name_size + size);
     if (!succeeded(call, dump ? 0 : SCALEBLOOM_ENOMEM, NULL))
         return false;

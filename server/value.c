@@ -61,6 +61,7 @@ void value_measure(struct value *value)
 {
     scalebloom_info info = {.size = sizeof info};
     scalebloom_get_info(value->filter, &info);
+    value->may_grow &= value->bytes == info.bytes;
     value->bytes = (size_t)info.bytes;
     value->flags = (uint16_t)info.flags;
     value->key_type = (uint8_t)info.key_type;

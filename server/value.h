@@ -24,6 +24,7 @@ struct value {
     uint16_t flags;       /* the filter's, or only SCALEBLOOM_NO_RENEWAL for a load */
     uint8_t key_type;
     bool is_table, is_fixed, has_window;
+    bool may_grow; /* the limits allowed a step when it had its present size */
 };
 
 /* Where a filter's bytes come from: chunks, and then a last piece or a stream. */

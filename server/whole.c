@@ -130,10 +130,15 @@ int command_settime(context *call, string **words, int count)
     (void)count;
     struct value *value = NULL;
     long long now = 0;
-    if (api.StringToLongLong(words[2], &now) || now < 0)
+    bool is_now = word_is(words[2], "NOW");
+    if (!is_now && (api.StringToLongLong(words[2], &now) || now < 0))
         return reply_error(call, "ERR bad time");
     if (!find_existing(call, words[1], KEY_READ | KEY_WRITE, &value))
         return 0;
+    if (is_now) {
+        follow_clock(call, words[1], value);
+        return api.ReplyWithSimpleString(call, "OK");
+    }
     bool follows_clock = value->flags & SCALEBLOOM_UNIX_TIME;
     if (!value->has_window || (follows_clock && !is_replay(call)))
         return reply_error(call, "ERR only a window that counts its own time is given one");

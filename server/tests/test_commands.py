@@ -123,6 +123,26 @@ def test_a_cache_lets_a_filter_take_half_of_it(start):
         server("SET", key, bytes(100_000))
     assert server("BF.RESERVE", "a", 0.01, 4 * 10**6)
     refused(server, "maxmemory", "BF.RESERVE", "b", 0.01, 10**7)
+    server("DEL", "a")
+    done = fill(server, "t", "ERROR", 1e-12)
+    assert server("BF.EXISTS", "t", 0) and server("BF.CARD", "t") == done > 500_000
+
+
+def fill(server, key, *settings):
+    """Gives how many items it took."""
+    for done in range(0, 10**8, 5000):
+        answers = server("BF.INSERT", key, *settings, "ITEMS", *range(done, done + 5000))
+        if isinstance(answers[-1], Exception):
+            return done + len(answers) - 1
+
+
+def test_a_table_at_the_cap_takes_items_again_once_some_have_gone(server):
+    server("CONFIG", "SET", "scalebloom.max-filter-size", "200kb")
+    done = fill(server, "a", "REMOVABLE")
+    fill(server, "w", "WINDOW", 1)
+    server("BF.DEL", "a", *range(done // 3))
+    assert all(answer in (0, 1) for answer in server("BF.MADD", "a", *range(done // 9)))
+    until(lambda: server("BF.SETTIME", "w", "NOW") and server("BF.INFO", "w", "SIZE")[0] < 9000)
 
 
 def test_watching_events_copies_and_expiry(server):
@@ -201,6 +221,10 @@ def test_dumps_that_are_left_half_done_are_bounded(server):
     cursors = [server("BF.SCANDUMP", "a", 0)[0] for _ in range(64)]
     refused(server, "64 dumps", "BF.SCANDUMP", "a", 0)
     assert server("BF.SCANDUMP", "a", cursors[0])[1] and server("BF.SCANDUMP", "a", 0)[1]
+    server("BF.SCANDUMP", "a", cursors[1])
+    server("CONFIG", "SET", "maxmemory-policy", "allkeys-lru",
+           "maxmemory", int(server.info("used_memory")) + 10**7)
+    refused(server, "maxmemory", "BF.SCANDUMP", "a", 0)
 
 
 KINDS = ["", "CAPACITY 5", "REMOVABLE", "WINDOW 9999", "WINDOW 9999 NORENEW", "TRIM TABLE"]
