@@ -3,6 +3,7 @@
 import atexit
 import errno
 import functools
+import multiprocessing.util
 import os
 import sys
 import threading
@@ -12,11 +13,13 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from multiprocessing.reduction import ForkingPickler
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from . import _core
-from ._filter import Filter
+from ._filter import Filter, unpickle
 from ._settings import name_of
 
 SECONDS_BETWEEN_TRIES = 0.02
@@ -26,6 +29,8 @@ Result = TypeVar("Result")
 opened: "weakref.WeakValueDictionary[int, FileFilter]" = weakref.WeakValueDictionary()
 opened_lock = threading.RLock()
 program_failed = False
+# The transactions that this thread or asyncio task is inside.
+entered: ContextVar[tuple[object, ...]] = ContextVar("entered", default=())
 
 
 def open_filters() -> list["FileFilter"]:
@@ -61,10 +66,11 @@ def ends_well(error: BaseException | None) -> bool:
 class FileFilter(Filter):
     """What open() gives: a filter whose changes are saved in its file."""
 
-    __slots__ = ("_path", "_waits", "_holder", "_lock", "_origin")
+    __slots__ = ("_path", "_waits", "_holder", "_lock", "_origin", "_transaction")
     _path: str
     _waits: bool
     _holder: int | None  # the thread that took the file's turn, while this process has it
+    _transaction: object  # a token for the one that is under way, or None
     _lock: threading.RLock
     _origin: "_core._Settings"
 
@@ -82,13 +88,25 @@ class FileFilter(Filter):
     def transaction(self) -> Iterator[Self]:
         """Make the changes of a `with` block as one, which is saved only if the block ends well."""
         with self._lock:
+            if self._transaction:
+                raise ValueError("a transaction is under way already, and they do not nest")
             self._start()
+            self._transaction, outer = object(), entered.get()
+            entered.set((*outer, self._transaction))
             try:
                 yield self
             except BaseException as error:
                 self._end(error)
                 raise
-            self._end(None)
+            else:
+                self._end(None)
+            finally:
+                self._transaction = None
+                entered.set(outer)
+
+    def _check_task(self) -> None:
+        if self._transaction and self._transaction not in entered.get():
+            raise ValueError("another asyncio task has a transaction; do not await inside one")
 
     def _start(self) -> None:
         self._sync()
@@ -102,7 +120,7 @@ class FileFilter(Filter):
 
     def close(self) -> None:
         if self._holder and not self.closed:
-            self._sync()
+            self._sync_and_free()
         self._free()
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -132,8 +150,6 @@ class SharedFilter(FileFilter):
     __slots__ = ()
 
     def _start(self) -> None:
-        if self._holder:
-            raise ValueError("a transaction is under way already, and they do not nest")
         take_turn(self._path, self._begin, self._waits, False)
         self._holder = threading.get_ident()
 
@@ -182,7 +198,11 @@ class SharedFilter(FileFilter):
 def in_transaction(change: Callable[..., Result]) -> Callable[..., Result]:
     @functools.wraps(change)
     def method(self: SharedFilter, *arguments: object, **keywords: object) -> Result:
+        # Holding two filters' locks at once could make two threads wait for each other.
+        arguments = tuple(other.copy() if isinstance(other, SharedFilter) else other
+                          for other in arguments)
         with self._lock:
+            self._check_task()
             if self._holder:
                 return change(self, *arguments, **keywords)
             self._start()
@@ -201,7 +221,10 @@ def refreshed(lookup: Callable[..., Result]) -> Callable[..., Result]:
     """The lock keeps it from seeing the changes of another thread's transaction."""
     @functools.wraps(lookup)
     def method(self: SharedFilter, *arguments: object, **keywords: object) -> Result:
+        if keywords.get("times") is not None:
+            return in_transaction(lookup)(self, *arguments, **keywords)
         with self._lock:
+            self._check_task()
             self._refresh()
             return lookup(self, *arguments, **keywords)
     return method
@@ -221,7 +244,7 @@ def open_file(path: str | bytes, n: float, rate: float, chosen: "_core._Settings
                        lambda: _core.open(kind, chosen, n, rate, 0, name_of(path), 0, path), wait,
                        not shared)
     filter._path, filter._waits, filter._origin = real_path, wait, chosen
-    filter._lock, filter._holder = threading.RLock(), None
+    filter._lock, filter._holder, filter._transaction = threading.RLock(), None, None
     if filter.window and unix_time is not None and filter.unix_time != unix_time:
         filter._free()
         raise ValueError(f"{real_path}: its window " + (
@@ -232,15 +255,36 @@ def open_file(path: str | bytes, n: float, rate: float, chosen: "_core._Settings
     else:
         filter._holder = threading.get_ident()
     with opened_lock:
+        watch_worker()
         opened[id(filter)] = filter
     return filter
+
+
+def handed_over(data: bytes, hash_name: str, chosen: dict[str, Any]) -> Filter:
+    """A pool's worker may ask its copy of a sole writer's filter, but not change it."""
+    copy = unpickle(data, hash_name, chosen)
+    copy._disown()
+    return copy
+
+
+@functools.cache
+def watch_worker() -> None:
+    """A worker of multiprocessing ends without the usual hooks, and has its own."""
+    def finish() -> None:
+        global program_failed
+        program_failed |= not ends_well(sys.exception())
+        finish_all()
+
+    if multiprocessing.parent_process():
+        multiprocessing.util.Finalize(None, finish, exitpriority=0)
 
 
 def leave_turns_to_parent() -> None:
     global MAIN_THREAD, opened_lock
     MAIN_THREAD, opened_lock = threading.get_ident(), threading.RLock()
+    watch_worker.cache_clear()
     for filter in open_filters():
-        filter._lock, filter._holder = threading.RLock(), None
+        filter._lock, filter._holder, filter._transaction = threading.RLock(), None, None
         if not isinstance(filter, SharedFilter):
             filter._disown()
 
@@ -270,3 +314,4 @@ MAIN_THREAD = threading.main_thread().ident
 earlier_hook, sys.excepthook = sys.excepthook, note_failure
 os.register_at_fork(after_in_child=leave_turns_to_parent)
 atexit.register(finish_all)
+ForkingPickler.register(FileFilter, lambda filter: (handed_over, filter.__reduce__()[1]))

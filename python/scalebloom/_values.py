@@ -128,6 +128,8 @@ def pandas_column(series: Any) -> Column | None:
     # Its guess for other objects may change them, as when one date is among timestamps.
     if series.dtype == object and str(values.type) not in ("string", "binary", "int64"):
         return None
+    if getattr(values.type, "extension_name", "").startswith("pandas."):
+        return None
     values = values.combine_chunks() if hasattr(values, "chunks") else values
     schema, capsule = values.__arrow_c_array__()
     return schema, capsule
@@ -160,8 +162,13 @@ def array_source(keys: Any) -> object:
     if package == "polars" and hasattr(keys, "collect"):
         raise TypeError("a LazyFrame has no rows yet; call collect() on it")
     # Polars exports Python's objects as their addresses.
-    if package == "polars" and "Object" in map(str, getattr(keys, "dtypes", None) or [keys.dtype]):
+    if package == "polars" and "Object" in map(str, keys.dtypes if hasattr(keys, "dtypes")
+                                               else [keys.dtype]):
         return keys.iter_rows() if hasattr(keys, "iter_rows") else keys.to_list()
+    # DuckDB exports a UUID as its text.
+    if "duckdb" in type(keys).__module__ and any(str(column[1]) == "UUID"
+                                                 for column in keys.description or ()):
+        return keys.fetchall()
     if hasattr(keys, "__arrow_c_array__"):
         return (keys.__arrow_c_array__(),)
     if hasattr(keys, "__arrow_c_stream__"):

@@ -27,19 +27,18 @@ static PyObject *none_unless(int status)
                               to_handle, &other, &rate))                                      \
             return NULL;                                                                      \
         struct visit visit = {own, (struct handle *[]){own, other}, 2, .is_long = true};      \
-        return none_unless(VISIT(&visit, call));                                              \
+        return none_unless(VISIT(&visit, changed(own, call)));                                \
     }
 
-static int merge(struct handle *into, const struct handle *from, double rate,
-                 scalebloom_error *error)
+/* A merge or another process may have given the filter a key type. */
+static int changed(struct handle *handle, int status)
 {
-    int status = scalebloom_merge(into->filter, from->filter, rate, error);
-    handle_learn_key_type(into, into->key_type);
+    handle_learn_key_type(handle, handle->key_type);
     return status;
 }
 
 CHANGE(clear, scalebloom_explain(own->filter, scalebloom_clear(own->filter), &visit.error))
-CHANGE(merge, merge(own, other, rate, &visit.error))
+CHANGE(merge, scalebloom_merge(own->filter, other->filter, rate, &visit.error))
 CHANGE(overlay, scalebloom_overlay(own->filter, other->filter, &visit.error))
 CHANGE(set_window, scalebloom_set_window(own->filter, window, now, &visit.error))
 CHANGE(sync, scalebloom_sync(own->filter, &visit.error))
@@ -168,6 +167,23 @@ static PyObject *call_free(PyObject *self, PyObject *unused)
     Py_RETURN_NONE;
 }
 
+static int sync_and_free(struct handle *own, scalebloom_error *error)
+{
+    int status = scalebloom_sync(own->filter, error);
+    if (!status)
+        scalebloom_free(atomic_exchange(&own->filter, NULL));
+    return status;
+}
+
+/* In one visit, so that no other thread's add comes between the two. */
+static PyObject *call_sync_and_free(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    struct handle *own = (struct handle *)self;
+    struct visit visit = {own, &own, 1, .is_long = true};
+    return none_unless(VISIT(&visit, sync_and_free(own, &visit.error)));
+}
+
 static void sync_after_success(int status, void *filter)
 {
     scalebloom_error error;
@@ -191,7 +207,7 @@ static PyObject *call_close_at_exit(PyObject *self, PyObject *unused)
     Py_RETURN_NONE;
 }
 
-/* Called in a forked child, which has one thread. A visit for ever keeps changes off the quick
+/* Called before other threads can have it. A visit for ever keeps changes off the quick
  * path. */
 static PyObject *call_disown(PyObject *self, PyObject *unused)
 {
@@ -208,7 +224,7 @@ PyMethodDef whole_methods[] = {
     ENTRY(set_window, VARARGS), ENTRY(sync, VARARGS), ENTRY(begin, VARARGS), ENTRY(commit, VARARGS),
     ENTRY(rollback, VARARGS), ENTRY(refresh, VARARGS), ENTRY(set_time, O), ENTRY(save, VARARGS),
     ENTRY(to_bytes, O), ENTRY(figures, NOARGS), ENTRY(measure, NOARGS), ENTRY(equals, O),
-    ENTRY(free, NOARGS), ENTRY(close_at_exit, NOARGS), ENTRY(disown, NOARGS),
+    ENTRY(free, NOARGS), ENTRY(sync_and_free, NOARGS),  ENTRY(close_at_exit, NOARGS), ENTRY(disown, NOARGS),
     {NULL, NULL, 0, NULL},
 };
 /* clang-format on */

@@ -132,7 +132,7 @@ bool visit_begin(struct visit *visit)
         }
     }
     return !(visit->changed && visit->changed->is_inherited &&
-             refuse(&visit->error, "the filter was opened before a fork, so this process's changes "
+             refuse(&visit->error, "another process opened the filter, so this one's changes "
                                    "would be lost; open it with shared=True"));
 }
 

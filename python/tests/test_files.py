@@ -1,5 +1,6 @@
 """Filters in files: what is saved when, and processes that share one."""
 
+import asyncio
 import contextlib
 import multiprocessing
 import os
@@ -65,6 +66,8 @@ def test_a_sole_writers_transactions():
         seen.rollback()
         with seen.transaction():
             seen.add("d")
+            with pytest.raises(ValueError, match="nest"), seen.transaction():
+                pass
         assert stored("abcd") == [True, False, False, True]
 
 
@@ -127,6 +130,39 @@ def test_a_thread_does_not_see_anothers_transaction():
         raise KeyError
     asker.join()
     assert answers == [False]
+
+
+def test_a_task_cannot_slip_into_anothers_transaction():
+    seen = scalebloom.open("f", rate=1e-9, shared=True)
+
+    async def hold():
+        with seen.transaction():
+            await asyncio.sleep(0)
+
+    async def add():
+        with pytest.raises(ValueError, match="another asyncio task"):
+            seen.add("a")
+
+    async def both():
+        await asyncio.gather(hold(), add())
+
+    asyncio.run(both())
+
+
+def open_and_never_close():
+    global kept
+    kept = scalebloom.open("f")
+    kept.add("a")
+
+
+def test_a_workers_own_filter_is_saved_and_one_that_it_is_handed_is_not_changed():
+    with scalebloom.open("f", rate=1e-9) as seen, multiprocessing.Pool(1) as pool:
+        with pytest.raises(ValueError, match="shared=True"):
+            pool.apply(count_new, [seen])
+    worker = multiprocessing.get_context("fork").Process(target=open_and_never_close)
+    worker.start()
+    worker.join()
+    assert stored("a") == [True]
 
 
 def count_new(seen):

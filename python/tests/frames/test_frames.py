@@ -113,6 +113,12 @@ def test_a_frame_gives_its_rows(index):
     assert (~answers).tolist() == [False, False, False, True, False] and made == of(ROWS)
 
 
+def test_types_that_are_exported_as_others():
+    assert of(duckdb.sql(f"SELECT '{UUID(int=7)}'::UUID")) == of([UUID(int=7)])
+    with pytest.raises(TypeError, match="Period"):
+        of(pandas.Series(pandas.period_range("2024", periods=2, freq="M")))
+
+
 def test_a_table_of_one_column_is_that_column():
     for make in pandas.DataFrame, polars.DataFrame, pyarrow.table:
         assert of(make({"a": WORDS})) == of(WORDS)
