@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libscalebloom], [1.2.0])
+AC_INIT([libscalebloom], [1.3.0])
 AC_CONFIG_SRCDIR([include/scalebloom.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
@@ -8,7 +8,7 @@ AM_INIT_AUTOMAKE([1.14 foreign no-define subdir-objects -Wall tar-ustar])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age, which is not the release number. See doc/maintaining.md.
-AC_SUBST([LIBRARY_VERSION], [3:0:2])
+AC_SUBST([LIBRARY_VERSION], [4:0:3])
 
 AC_PROG_CC
 AC_PROG_CXX
@@ -105,6 +105,10 @@ AC_ARG_ENABLE([server],
   [AS_HELP_STRING([--disable-server], [leave out the module for Valkey and Redis])],
   [], [enable_server=$enable_shared])
 AM_CONDITIONAL([SERVER], [test "$enable_server" = yes])
+AC_ARG_WITH([serverdir],
+  [AS_HELP_STRING([--with-serverdir=DIR], [install that module in DIR, not LIBDIR/scalebloom])],
+  [], [with_serverdir='${libdir}/scalebloom'])
+AC_SUBST([serverdir], [$with_serverdir])
 
 # The rest is only for the tests, the reference and the benchmark.
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])

@@ -61,7 +61,7 @@ extern "C" {
  */
 
 #define SCALEBLOOM_VERSION_MAJOR 1 /**< Raised when a release breaks programs. */
-#define SCALEBLOOM_VERSION_MINOR 2 /**< Raised when a release adds to the API. */
+#define SCALEBLOOM_VERSION_MINOR 3 /**< Raised when a release adds to the API. */
 #define SCALEBLOOM_VERSION_PATCH 0 /**< Raised by any other release. */
 
 #define SCALEBLOOM_MAX_STAGES 4096   /**< The most stages in a filter. */
@@ -106,7 +106,7 @@ typedef struct scalebloom_error {
 SCALEBLOOM_API const char *scalebloom_strerror(int code);
 
 /**
- * Gives the release of the library that is running, such as "1.2.0".
+ * Gives the release of the library that is running, such as "1.3.0".
  * @return A static string.
  * @threads any
  */

@@ -1,7 +1,6 @@
 EXTRA_DIST += server/tests
 
 if SERVER
-serverdir = $(libdir)/scalebloom
 server_LTLIBRARIES = server/scalebloom.la
 server_scalebloom_la_SOURCES = \
 	server/api.c server/api.h \
