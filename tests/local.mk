@@ -3,7 +3,8 @@ check_PROGRAMS += $(test_programs)
 test_programs =
 LOG_COMPILER = $(EMULATOR)
 AM_TESTS_ENVIRONMENT = \
-	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)';
+	export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' EMULATOR='$(EMULATOR)' \
+		CK_VERBOSITY=verbose;
 EXTRA_DIST += tests/foreign tests/fuzz tests/golden tests/installed tests/oracle.py tests/released \
 	tests/run-page tests/vectors
 

@@ -1,6 +1,6 @@
 """Real servers with the module, each on its own Unix socket or on loopback.
 
-$SERVER names the program, and $BUILD_DIR has the module.
+$SERVER may name the program, and $SERVER_PRELOAD a sanitizer's library. $MODULE names the module.
 """
 
 import os
@@ -8,13 +8,12 @@ import signal
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 import redis
 
 PROGRAM = os.environ.get("SERVER", "redis-server")
-MODULE = Path(os.environ["BUILD_DIR"], "server/.libs/scalebloom.so")
+MODULE = os.environ["MODULE"]
 
 
 def until(condition):
