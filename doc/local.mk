@@ -8,6 +8,7 @@ dist_doc_DATA = \
 	doc/performance.md \
 	doc/porting.md \
 	doc/python.md \
+	doc/server.md \
 	doc/add.svg doc/bits.svg doc/miss.svg doc/rate.svg doc/stages.svg
 EXTRA_DIST += doc/Doxyfile doc/tidy-man
 
