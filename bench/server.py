@@ -91,7 +91,7 @@ def race(program: str, modules: list[str], keys: int, is_told: bool) -> None:
             size = server.memory_of(b"") / keys
             server.send(reserve + work[0][0])
             figures += [server.cost(singles, SINGLES // 10), size]
-        best[module] = list(map(min, best[module], figures))
+        best[module] = [min(pair) for pair in zip(best[module], figures)]
     for module in modules:
         print(keys, "told" if is_told else "grown", *(f"{figure:.1f}" for figure in best[module]),
               module, sep="\t", flush=True)

@@ -161,6 +161,14 @@ bool api_bind(context *call);
 /* Compares a command's word with an upper-case one, in any case. */
 bool word_is(const string *word, const char *name);
 
+/* Gives `is_sound`, and replies with the error if that is false. */
+static inline bool check(context *call, bool is_sound, const char *error)
+{
+    if (!is_sound)
+        api.ReplyWithError(call, error);
+    return is_sound;
+}
+
 /* Replies with an error, whose control characters become spaces. Returns 0, as a command does. */
 int reply_error(context *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

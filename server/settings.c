@@ -16,11 +16,6 @@ enum {
 /* Such a chain has many stages, and halving their rates would end it after about 110. */
 #define TIGHTENING_OF_EQUAL_STAGES 0.95
 
-static bool check(context *call, bool is_sound, const char *error)
-{
-    return is_sound || api.ReplyWithError(call, error);
-}
-
 bool parse_integer(const string *word, uint64_t *number, bool *is_negative)
 {
     size_t size = 0;

@@ -45,10 +45,11 @@ static bool start_dump(context *call, struct dump **slot, const string *word,
     const char *name = api.StringPtrLen(word, &name_size);
     scalebloom_to_bytes(value->filter, 0, NULL, 0, &size, NULL);
     /* A server that is full must still let its small filters out. */
-    if (size > CHUNK && memory_is_short(call, size))
-        return reply_error(call, "OOM a dump's copy would take the server past 'maxmemory'");
+    if (!check(call, size <= CHUNK || !memory_is_short(call, size),
+               "OOM a dump's copy would take the server past 'maxmemory'"))
+        return false;
     struct dump *dump = memory_take(sizeof *dump + name_size + size);
-    if (!succeeded(call, dump ? 0 : SCALEBLOOM_ENOMEM, NULL))
+    if (!check(call, dump, "OOM out of memory"))
         return false;
     do
         last_number = last_number % MAX_DUMP_NUMBER + 1;
@@ -107,7 +108,7 @@ int command_scandump(context *call, string **words, int count)
     struct dump **slot = find_dump(cursor / CURSOR_DUMP);
     size_t start = (size_t)(cursor & CURSOR_OFFSET);
     if (cursor >= CURSOR_DUMP)
-        return slot && is_of_key(call, *slot, words[1]) && start && start < (*slot)->size
+        return slot && *slot && is_of_key(call, *slot, words[1]) && start && start < (*slot)->size
                    ? send_chunk(call, slot, start)
                    : reply_error(call, "ERR that dump has ended, or was idle for a minute; start "
                                        "again from 0");
@@ -115,8 +116,8 @@ int command_scandump(context *call, string **words, int count)
         return reply_chunk(call, 0, "", 0);
     open_key *key = api.OpenKey(call, words[1], KEY_READ);
     struct value *value = NULL;
-    if (value_find(call, key, false, &value) && (value || reply_error(call, "ERR not found")) &&
-        (slot || reply_error(call, "ERR %d dumps are under way already", MAX_DUMPS)) &&
+    if (value_find(call, key, false, &value) && check(call, value, "ERR not found") &&
+        check(call, slot, "ERR 64 dumps are under way already") &&
         start_dump(call, slot, words[1], value))
         send_chunk(call, slot, 0);
     api.CloseKey(key);
@@ -156,8 +157,7 @@ int command_load(context *call, string **words, int count)
     source.piece = api.StringPtrLen(words[2], &source.size);
     open_key *key = api.OpenKey(call, words[1], KEY_READ | KEY_WRITE);
     struct value *value = NULL;
-    if (value_find(call, key, true, &value) &&
-        (!value || replaces || reply_error(call, "ERR item exists")) &&
+    if (value_find(call, key, true, &value) && check(call, !value || replaces, "ERR item exists") &&
         put_file(call, key, value, source, flags))
         finish_load(call, words[1]);
     api.CloseKey(key);

@@ -34,7 +34,7 @@ bool value_find(context *call, open_key *key, bool takes_loads, struct value **v
         : is_ours && !(*value)->filter && !takes_loads
             ? "ERR the filter is only half loaded; send its other chunks, or DEL it"
             : NULL;
-    return !refusal || api.ReplyWithError(call, refusal);
+    return check(call, !refusal, refusal);
 }
 
 struct value *value_new(void)

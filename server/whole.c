@@ -12,7 +12,7 @@ int command_reserve(context *call, string **words, int count)
     open_key *key = api.OpenKey(call, words[1], KEY_READ | KEY_WRITE);
     struct value *value = NULL;
     scalebloom *filter = NULL;
-    if (value_find(call, key, true, &value) && (!value || reply_error(call, "ERR item exists")) &&
+    if (value_find(call, key, true, &value) && check(call, !value, "ERR item exists") &&
         (filter = settings_create(&settings, call)) && value_put(call, key, NULL, filter)) {
         api.ReplicateVerbatim(call);
         announce(call, words[1], "bloom.reserve");
@@ -104,7 +104,7 @@ static bool find(context *call, string *name, int mode, struct value **value)
 
 static bool find_existing(context *call, string *name, int mode, struct value **value)
 {
-    return find(call, name, mode, value) && (*value || reply_error(call, "ERR not found"));
+    return find(call, name, mode, value) && check(call, *value, "ERR not found");
 }
 
 int command_info(context *call, string **words, int count)

@@ -118,7 +118,8 @@ def try_dialects(rng):
         assert run.returncode in (0, 2), run
         if run.returncode == 0:
             accepted += 1
-            kept = {row[1] if has_value(row[1]) else row[0]: row[0] for row in reversed(rows)}.values()
+            kept = {row[1] if has_value(row[1]) else row[0]: row[0]
+                    for row in reversed(rows)}.values()
             assert all(name.encode() in run.stdout for name in kept), (out.getvalue(), run)
     assert accepted > 60, accepted
 

@@ -36,21 +36,21 @@ double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage)
 static double true_rate(const scalebloom *filter, const struct sbf_stage *stage,
                         struct sbf_census census)
 {
-    const double most_probes = 0x1p23, enough_hits = 10000, fewest_hits = 40;
+    const uint32_t most_probes = 1 << 23, enough_hits = 10000, fewest_hits = 40;
     double correlation = sbf_bloom_of(filter->settings.scheme)->correlation;
     double rate = sbf_census_rate(filter, stage, census, stage->count);
     double estimate = fmin(rate + correlation * census.fill / (double)stage->bits, 1);
     if (correlation == 0 || rate * (double)stage->bits > 100 ||
         estimate * most_probes < fewest_hits)
         return estimate;
-    double probes = 0, hits = 0;
+    uint32_t probes = 0, hits = 0;
     for (scalebloom_digest state = {0, 0}; probes < most_probes && hits < enough_hits; probes++) {
         state = sbf_digest_next(state);
         uint64_t key[] = {htole64(state.low), htole64(state.high)};
         hits +=
             filter->has(filter, filter->hash.builtin->function(key, sizeof key, filter->hash.seed));
     }
-    return fmax(hits / probes, rate);
+    return fmax((double)hits / probes, rate);
 }
 
 static struct sbf_stage snapshot(const scalebloom *filter, const struct sbf_stage *stage)

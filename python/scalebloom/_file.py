@@ -230,7 +230,8 @@ def refreshed(lookup: Callable[..., Result]) -> Callable[..., Result]:
     return method
 
 
-for _name in "add remove update add_many remove_many clear merge overlay set_time set_window".split():
+for _name in ("add remove update add_many remove_many clear merge overlay set_time "
+              "set_window").split():
     setattr(SharedFilter, _name, in_transaction(getattr(Filter, _name)))
 for _name in "__contains__ __len__ contains_many to_bytes save copy seal".split():
     setattr(SharedFilter, _name, refreshed(getattr(Filter, _name)))

@@ -37,7 +37,9 @@ def map_file(path: str | bytes, chosen: "_core._Settings",
 
 def hand_over(mapped: MappedFilter) -> tuple[Callable[..., Filter], tuple[Any, ...]]:
     name, _, was = mapped._origin
-    return (map_file, mapped._origin) if was == identity(name) else mapped.__reduce__()
+    if was == identity(name):
+        return map_file, mapped._origin
+    return mapped.__reduce__()
 
 
 ForkingPickler.register(MappedFilter, hand_over)

@@ -121,7 +121,7 @@ def pandas_column(series: Any) -> Column | None:
     if package_of(series.dtype) == "numpy" and series.dtype.kind != "O":
         return numpy_column(series.to_numpy())
     try:
-        import pyarrow  # type: ignore[import]
+        import pyarrow
         values = pyarrow.array(series, from_pandas=True)
     except (ImportError, ValueError, TypeError, OverflowError, NotImplementedError):
         return None
@@ -188,7 +188,7 @@ def seconds_of(time: Any) -> int:
         return nanoseconds_of(time) // 10**9
     if isinstance(time, datetime.date):
         return (time - EPOCH.date()).days * 86400
-    return operator.index(time) if hasattr(time, "__index__") else math.floor(time)
+    return operator.index(time) if hasattr(time, "__index__") else int(math.floor(time))
 
 
 def times_of(times: Any) -> Any:

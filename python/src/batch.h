@@ -23,7 +23,7 @@ int batch_take_iterable(struct batch *batch, PyObject *keys);
 
 /* arrow.c. A struct array gives a column for each of its fields. */
 int columns_add_arrow(struct columns *columns, PyObject *schema, PyObject *array);
-int batch_take_stream(struct batch *batch, PyObject *stream);
+int batch_take_stream(struct batch *batch, PyObject *capsule);
 
 /* Runs `statement`, which may run Python code, with any exception set aside. */
 #define ASIDE(statement)                                                \

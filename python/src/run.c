@@ -96,7 +96,7 @@ int run_act(struct run *run, struct batch *batch, scalebloom *filter, scalebloom
     if (answers && is_placed) {
         /* A row with no key repeats nothing, and is not held. */
         memset(answers, batch->action == ADD, rows);
-        for (size_t i = 0; i < at; i++)
+        for (size_t i = 0; i < Py_MIN(at, kept); i++)
             answers[places[i]] = packed[i];
     }
     batch->done += rows;

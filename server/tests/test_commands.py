@@ -240,7 +240,8 @@ def random_commands(server, draw):
         items = [draw.randrange(3000) for _ in range(draw.choice([1, 1, 9, 600, 1100]))]
         held = model.get(key, Counter())
         if choice < 8:
-            answers = server("BF.INSERT", key, "ERROR", 1e-12, *KINDS[kind].split(), "ITEMS", *items)
+            answers = server("BF.INSERT", key, "ERROR", 1e-12, *KINDS[kind].split(), "ITEMS",
+                             *items)
             assert answers == [held.update([item]) or held[item] == 1 for item in items]
             model[key] = held
         elif choice < 12:

@@ -45,7 +45,7 @@ def assert_not_stretched(server):
 
 
 @pytest.mark.parametrize("options", [
-    "", "--appendonly yes --aof-use-rdb-preamble yes", "--appendonly yes --aof-use-rdb-preamble no"])
+    "", *(f"--appendonly yes --aof-use-rdb-preamble {word}" for word in ("yes", "no"))])
 def test_a_kill_and_a_restart(start, options):
     server = start("--appendfsync", "always", *options.split())
     write(server, 0)
@@ -93,7 +93,8 @@ def test_full_and_partial_resyncs_and_a_failover(start):
 
 def test_a_slot_moves_while_a_client_writes(start):
     buses = [free_port() for _ in range(3)]
-    nodes = [start("--cluster-enabled", "yes", "--cluster-port", bus, has_port=True) for bus in buses]
+    nodes = [start("--cluster-enabled", "yes", "--cluster-port", bus, has_port=True)
+             for bus in buses]
     for index, node in enumerate(nodes):
         node("CLUSTER", "ADDSLOTSRANGE", index * 5462, min(index * 5462 + 5461, 16383))
         node("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])

@@ -4,7 +4,7 @@
 
 #include "common/arguments.h"
 
-int run_dedup(const struct arguments *arguments);
+int run_dedup(const struct arguments *given);
 int run_create(const struct arguments *arguments);
 int run_add(const struct arguments *arguments);
 int run_remove(const struct arguments *arguments);
