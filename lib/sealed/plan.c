@@ -19,7 +19,7 @@ static double covered_at(const struct sbf_lengths *lengths, uint32_t cut)
 {
     double covered = 0;
     for (uint32_t segment = 0; segment < SBF_SEGMENTS; segment++)
-        for (uint32_t length = 0; length <= SBF_MAX_ENTRY_LENGTH; length++)
+        for (uint32_t length = lengths->shortest; length <= lengths->longest; length++)
             covered += (double)lengths->counts[segment][length] *
                        sbf_share_of((uint32_t)sbf_at_most(length, length_at(cut, segment)));
     return covered;
@@ -33,7 +33,7 @@ static bool count_entries(struct sbf_sealed_shape *shape, const struct sbf_lengt
     shape->long_segments = cut % SBF_SEGMENTS;
     for (uint32_t segment = 0; segment < SBF_SEGMENTS; segment++) {
         uint32_t least = shape->has_marks ? shape->home_bits : length_at(cut, segment);
-        for (uint32_t length = 0; length <= SBF_MAX_ENTRY_LENGTH; length++) {
+        for (uint32_t length = lengths->shortest; length <= lengths->longest; length++) {
             uint32_t lacks =
                 length < least && lengths->counts[segment][length] ? least - length : 0;
             if (!shape->has_marks && lacks > MOST_BITS_SHORT)
@@ -69,13 +69,24 @@ static int choose_shape(struct sbf_sealed_shape *best, const struct sbf_lengths 
                           SBF_MAX_CODE_BITS);
 }
 
-int sbf_plan_sealed(struct sbf_sealed_shape *shape, const struct sbf_lengths *lengths, double rate,
-                    uint32_t least_cut, const struct sbf_hash *hash, scalebloom_error *error)
+/* Gives the number of entries. */
+static uint64_t find_span(struct sbf_lengths *lengths)
 {
     uint64_t entries = 0;
-    for (uint32_t segment = 0; segment < SBF_SEGMENTS; segment++)
-        for (uint32_t length = 0; length <= SBF_MAX_ENTRY_LENGTH; length++)
+    for (uint32_t length = 0; length <= SBF_MAX_ENTRY_LENGTH; length++) {
+        uint64_t before = entries;
+        for (uint32_t segment = 0; segment < SBF_SEGMENTS; segment++)
             entries += lengths->counts[segment][length];
+        lengths->shortest = before ? lengths->shortest : length;
+        lengths->longest = entries > before ? length : lengths->longest;
+    }
+    return entries;
+}
+
+int sbf_plan_sealed(struct sbf_sealed_shape *shape, struct sbf_lengths *lengths, double rate,
+                    uint32_t least_cut, const struct sbf_hash *hash, scalebloom_error *error)
+{
+    uint64_t entries = find_span(lengths);
     double collisions = sbf_hash_floor(hash, (double)entries);
     double own = covered_at(lengths, FINEST_CUT) + collisions;
     if (own > rate)
