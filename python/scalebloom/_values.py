@@ -2,11 +2,13 @@
 
 import array
 import datetime
+import functools
 import math
 import operator
 import sys
 import uuid
 from collections.abc import Sized
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NoReturn
 
@@ -25,9 +27,10 @@ HAS_NUMPY = find_spec("numpy") is not None
 Column = tuple[object, object]
 
 
-def package_of(value: object) -> str:
+@functools.lru_cache
+def package_of(kind: type) -> str:
     """A subclass from another package counts as its base does."""
-    names = (base.__module__.partition(".")[0] for base in type(value).__mro__)
+    names = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((name for name in names if name in ("numpy", "pandas", "polars")), "")
 
 
@@ -62,13 +65,11 @@ def time_key(value: Any, is_foreign: bool) -> int:
     return nanoseconds
 
 
-def plain_value(value: Any, is_foreign: bool) -> int | bytes | bytearray | None:
-    """Give what stands for a value that is no str, bytes or int. A bytearray is never folded."""
+def plain_value(value: Any, is_foreign: bool) -> int | bytearray | None:
+    """Give what stands for a value that objects.c does not know. A bytearray is never folded."""
     name = type(value).__name__
     if isinstance(value, uuid.UUID):
         return bytearray(value.bytes)
-    if isinstance(value, (bytearray, memoryview)):
-        return bytes(value)
     if is_null(value):
         return None
     if isinstance(value, datetime.date) or name == "datetime64":
@@ -80,8 +81,6 @@ def plain_value(value: Any, is_foreign: bool) -> int | bytes | bytearray | None:
                         "is not; use str(key)")
     if name == "void" and not value.dtype.names:
         return bytearray(value.tobytes())
-    if name not in CASTS and hasattr(value, "__index__"):
-        return operator.index(value)
     raise TypeError(f"a value of type {name} is not a key; use {CASTS.get(name, 'str(key)')}")
 
 
@@ -118,7 +117,7 @@ def numpy_column(items: Any) -> Column | None:
 
 
 def pandas_column(series: Any) -> Column | None:
-    if package_of(series.dtype) == "numpy" and series.dtype.kind != "O":
+    if package_of(series.dtype.__class__) == "numpy" and series.dtype.kind != "O":
         return numpy_column(series.to_numpy())
     try:
         import pyarrow
@@ -146,7 +145,10 @@ def table_of(parts: list[Any], columns: list[Column | None]) -> object:
 
 def array_source(keys: Any) -> object:
     """Give columns, an Arrow stream or an iterable, or None if it is no array, series or frame."""
-    package = package_of(keys)
+    package = package_of(keys.__class__)
+    if package == "numpy" and keys.ndim == 1 and keys.dtype.kind in "iu" and not hasattr(
+            keys, "mask"):
+        return (keys, 0),
     if package == "numpy" and keys.ndim != 1:
         raise TypeError("an array of keys has one dimension; for rows, pass map(tuple, array)")
     if package == "numpy":
@@ -208,6 +210,11 @@ def times_of(times: Any) -> Any:
         raise ValueError("a time is not between 0 and 2**64 - 1") from None
 
 
+@functools.cache
+def numpy_wrapper() -> object:
+    return import_module("numpy").frombuffer if HAS_NUMPY else None
+
+
 def read_batch(filter: Filter, keys: Any, times: Any) -> tuple[object, object, object]:
     """Give the source of the keys, the function that wraps their answers, and their times."""
     if isinstance(keys, (str, bytes, bytearray, memoryview)):
@@ -222,10 +229,7 @@ def read_batch(filter: Filter, keys: Any, times: Any) -> tuple[object, object, o
     source = array_source(keys)
     if source is None:
         return keys if isinstance(keys, list) else iter(keys), None, times
-    if not HAS_NUMPY:
-        return source, None, times
-    import numpy
-    return source, numpy.frombuffer, times
+    return source, numpy_wrapper(), times
 
 
 def note_progress(error: BaseException, answers: object, done: int) -> None:

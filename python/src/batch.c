@@ -10,7 +10,12 @@ enum {
 
 PyObject *call_helper(const char *name, PyObject *arguments)
 {
-    PyObject *module = arguments ? PyImport_ImportModule("scalebloom._values") : NULL;
+    /* An import takes longer than most helpers, even of a module that is loaded. */
+    PyObject *title = arguments ? PyUnicode_FromString("scalebloom._values") : NULL;
+    PyObject *module = title ? PyImport_GetModule(title) : NULL;
+    if (title && !module && !PyErr_Occurred())
+        module = PyImport_Import(title);
+    Py_XDECREF(title);
     PyObject *function = module ? PyObject_GetAttrString(module, name) : NULL;
     PyObject *result = function ? PyObject_Call(function, arguments, NULL) : NULL;
     Py_XDECREF(function);
@@ -127,8 +132,9 @@ PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, P
                     bool wants_answers)
 {
     struct batch batch = {handle, action, .key_type = handle->key_type};
-    bool is_plain = !times && (PyList_CheckExact(keys) || PyTuple_CheckExact(keys) ||
-                               PyGen_CheckExact(keys) || PyRange_Check(keys));
+    bool is_plain =
+        !times && (PyList_CheckExact(keys) || PyTuple_CheckExact(keys) ||
+                   PyAnySet_CheckExact(keys) || PyGen_CheckExact(keys) || PyRange_Check(keys));
     PyObject *source = keys, *wrap = Py_None, *result = NULL;
     Py_buffer clock = {0};
     PyObject *read =

@@ -152,7 +152,7 @@ static int put_float(const struct filling *to, size_t at, uint64_t bits, size_t 
         run_put_null(to->run, at);
         return 0;
     }
-    if (fabs(value) <= 0x1p53 && value == (double)(int64_t)value)
+    if (fabs(value) <= MAX_WHOLE_FLOAT && value == (double)(int64_t)value)
         return run_put_number(to->run, to->batch, at, (uint64_t)(int64_t)value, value < 0,
                               to->error);
     refuse(to->error,

@@ -57,12 +57,27 @@ static int put_plain(struct holder *holder, size_t at, PyObject *value)
     return 0;
 }
 
+/* Gives a value that put_plain takes, or a bytearray for bytes that are not text. */
+static PyObject *plain_value(PyObject *value, bool is_foreign)
+{
+    double real = PyFloat_Check(value) ? PyFloat_AS_DOUBLE(value) : NAN;
+    if (fabs(real) <= MAX_WHOLE_FLOAT && real == floor(real))
+        return PyLong_FromLongLong((long long)real);
+    if (PyByteArray_Check(value) || PyMemoryView_Check(value))
+        return PyBytes_FromObject(value);
+    /* NumPy's arrays and booleans offer an index too. */
+    if (PyIndex_Check(value) && !PySequence_Check(value) &&
+        !strstr(Py_TYPE(value)->tp_name, "bool"))
+        return PyNumber_Index(value);
+    return CALL_HELPER("plain_value", "Oi", value, is_foreign);
+}
+
 static int put_value(struct holder *holder, size_t at, PyObject *value)
 {
     int status = put_plain(holder, at, value);
     if (status <= 0)
         return status;
-    PyObject *plain = CALL_HELPER("plain_value", "Oi", value, holder->batch->handle->is_foreign);
+    PyObject *plain = plain_value(value, holder->batch->handle->is_foreign);
     status = plain ? put_plain(holder, at, plain) : -1;
     if (status > 0)
         put_bytes(holder, at, plain, PyByteArray_AsString(plain),

@@ -12,6 +12,9 @@ enum {
     MAX_DIGITS = 20
 };
 
+/* Past this, a double cannot tell one integer from the next. */
+#define MAX_WHOLE_FLOAT 0x1p53
+
 enum action {
     ADD,
     ASK,
