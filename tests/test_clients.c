@@ -8,6 +8,7 @@
 
 static scalebloom *out;
 
+#ifdef WITH_UTF8PROC
 static scalebloom_digest row_digest(const scalebloom *filter, const scalebloom_key *fields,
                                     size_t width)
 {
@@ -16,7 +17,6 @@ static scalebloom_digest row_digest(const scalebloom *filter, const scalebloom_k
     return digest;
 }
 
-#ifdef WITH_UTF8PROC
 /* released/values.tsv has rows of three fields. */
 static size_t read_rows(scalebloom_key *fields, size_t width, char *text)
 {

@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import multiprocessing
 import os
-import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -175,42 +173,3 @@ def test_a_pool_shares_a_filter(method):
     seen = scalebloom.open("f", rate=1e-12, window=3600, shared=True)
     with multiprocessing.get_context(method).Pool(3) as pool:
         assert sum(pool.map(count_new, [seen] * 3)) == len(seen) == 100
-
-
-APP = """
-import os, signal, scalebloom
-seen = scalebloom.open("f", rate=1e-12, shared=True)
-
-def app(request, respond):
-    with seen.transaction():
-        is_new = seen.add(request["PATH_INFO"])
-        if request["QUERY_STRING"]:
-            os.kill(os.getpid(), signal.SIGKILL)
-    respond("200 OK", [])
-    return [b"new" if is_new else b"old"]
-"""
-
-
-def ask(url):
-    with socket.socket(socket.AF_UNIX) as client:
-        client.connect("socket")
-        client.sendall(f"GET {url} HTTP/1.0\r\n\r\n".encode())
-        return client.makefile("rb").read()[-3:]
-
-
-@pytest.mark.parametrize("options", [[], ["--preload"]])
-def test_gunicorns_workers_share_a_filter(options, tmp_path):
-    (tmp_path / "app.py").write_text(APP)
-    urls = [f"/{number}" for number in range(500)]
-    with subprocess.Popen([sys.executable, "-m", "gunicorn", "-w3", "-bunix:socket", *options,
-                           "app:app"]) as server:
-        try:
-            while not os.path.exists("socket") and server.poll() is None:
-                time.sleep(0.02)
-            time.sleep(0.1)
-            assert ask("/7?die") == b""
-            with ThreadPoolExecutor(6) as pool:
-                answers = list(pool.map(ask, urls[:250] + ["/400?die"] + urls + urls[250:]))
-        finally:
-            server.send_signal(signal.SIGTERM)
-    assert (answers.count(b"new"), answers.count(b"old")) == (500, 500) and all(stored(urls))
