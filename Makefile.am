@@ -24,7 +24,7 @@ $(cmake_DATA): Makefile scalebloomConfig.cmake.in scalebloomConfigVersion.cmake.
 	$(AM_V_GEN). ./libscalebloom.la && \
 	sed -e 's|@libdir[@]|$(libdir)|; s|@includedir[@]|$(includedir)|' \
 		-e 's|@version[@]|$(PACKAGE_VERSION)|; s|@pointer_size[@]|$(POINTER_SIZE)|' \
-		-e "s|@soname[@]|$$dlname|; s|@library[@]|$${library_names%% *}|" $(srcdir)/$@.in >$@
+		-e "s|@soname[@]|$$dlname|; s|@library[@]|$${library_names%% *}|g" $(srcdir)/$@.in >$@
 
 include lib/local.mk
 include tools/local.mk
