@@ -68,7 +68,8 @@ void bench_turns(void)
 {
     static struct race race;
     void *sqlite = dlopen("libsqlite3.so.0", RTLD_NOW);
-    for (size_t keys = 1000000; keys <= choices.max_keys; keys *= 100) {
+    for (size_t keys = choices.min_keys > 1000000 ? choices.min_keys : 1000000;
+         keys <= choices.max_keys; keys *= 100) {
         scalebloom_options options = {.size = sizeof options, .scheme = SCALEBLOOM_SCHEME_TABLE};
         scalebloom *filter = NULL;
         must(scalebloom_open(&filter, path, keys, 1e-6, &options, NULL));
