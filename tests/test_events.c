@@ -15,7 +15,10 @@ static const struct {
     {"1772359200123", ""},
     {"1772359200123456", ""},
     {"1772359200123456789", ""},
+    {"01/Mar/2026:10:00:00", "--time-format '%d/%b/%Y:%T'"},
+#ifdef __GLIBC__ /* musl's strptime has no %z */
     {"01/Mar/2026:11:00:00 +0100", "--time-format '%d/%b/%Y:%T %z'"},
+#endif
 };
 
 TEST_LOOP(each_spelling_gives_the_same_time, LENGTH(spellings))

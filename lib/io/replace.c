@@ -1,6 +1,6 @@
 /* A save holds a lock on its temporary file. One that nobody has locked was left by a save that
  * was killed, and since the names are few and known, the next save in the folder can find it. */
-#define _GNU_SOURCE 1 /* statx and O_NOATIME */
+#define _GNU_SOURCE 1 /* O_NOATIME */
 #include "io/replace.h"
 
 #include "base/error.h"
@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -181,14 +182,13 @@ static bool is_anothers_in_sticky_folder(const struct sbf_place *place)
 /* Where the system cannot tell, the first replacement fails instead. */
 static bool is_mounted(const struct sbf_place *place)
 {
-#ifdef STATX_ATTR_MOUNT_ROOT
-    struct statx status;
-    return statx(place->folder, place->name, 0, 0, &status) == 0 &&
-           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
-#else
-    (void)place;
-    return false;
-#endif
+    /* The kernel's struct statx, which musl has only from 1.2.5 on. */
+    const uint64_t is_mount_root = 0x2000;
+    struct {
+        uint64_t first, attributes, rest[30];
+    } status = {0};
+    return syscall(SYS_statx, place->folder, place->name, 0, 0, &status) == 0 &&
+           status.attributes & is_mount_root;
 }
 
 int sbf_replacement_try(const struct sbf_place *place, const scalebloom_allocator *allocator,
