@@ -81,12 +81,17 @@ BODY void sort_chunk(struct lists *lists, struct sbf_doubling *doubling, uint32_
     }
 }
 
+/* A vector whose first `count` bytes are ones, and the rest zeros. */
+BODY heads16 leading_ones(size_t count)
+{
+    static const uint64_t yes_then_no[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return load16((const unsigned char *)yes_then_no + VECTOR_BYTES - count);
+}
+
 /* The first `count` of these heads, and zeros. */
 BODY heads16 first_heads(const unsigned char *heads, uint32_t count)
 {
-    static const uint64_t yes_then_no[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    return both(load16(heads), load16((const unsigned char *)yes_then_no + VECTOR_BYTES -
-                                      count * sizeof(uint16_t)));
+    return both(load16(heads), leading_ones(count * sizeof(uint16_t)));
 }
 
 /* The bucket that is being filled. */

@@ -15,8 +15,7 @@ BODY void move_bucket(unsigned char *end, const unsigned char *old_end, heads16 
 BODY void move_far(unsigned char *to, const unsigned char *from, size_t count, size_t near,
                    size_t old_size, size_t new_size, size_t vectors)
 {
-    static const uint64_t yes_then_no[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    const heads16 keep = load16((const unsigned char *)yes_then_no + (new_size - old_size));
+    const heads16 keep = leading_ones(VECTOR_BYTES - (new_size - old_size));
     to += count * new_size;
     from += (count - 1) * old_size + new_size;
 #pragma GCC unroll 4
