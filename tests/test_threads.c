@@ -115,7 +115,10 @@ static void call_the_shared_calls(uint64_t returned)
     assert_ok(scalebloom_check_growth(filter, &error));
     scalebloom *copy = copy_of(filter);
     assert_holds(copy, 0, returned);
-    ck_assert(scalebloom_equals(copy, filter) || scalebloom_count(filter) > scalebloom_count(copy));
+    ck_assert_uint_ge(scalebloom_count(filter), scalebloom_count(copy));
+    /* The copy may differ even with no key added since, because a thread that waits grows a part
+     * early. So equality is asserted after the race, and here only its opposite. */
+    ck_assert(!scalebloom_equals(add_range(copy, ABSENT, 1), filter));
     assert_ok(scalebloom_merge(copy, filter, 0, &error));
     scalebloom_free(copy);
 }
@@ -124,7 +127,9 @@ TEST_LOOP(every_shared_call_is_safe_beside_adds, 2)
 {
     scalebloom *filter = concurrent(_i);
     run_race(filter, call_the_shared_calls);
-    scalebloom_free(filter);
+    scalebloom *copy = copy_of(filter);
+    ck_assert(scalebloom_equals(copy, filter));
+    free_all(filter, copy);
 }
 
 static int race_format;
