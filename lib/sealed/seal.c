@@ -85,7 +85,8 @@ static void pack_slice(struct packer *into, const struct sbf_entry *entries, siz
         uint32_t length = sbf_entry_length(entries[i]), full = shape.home_bits + most;
         uint32_t lacks = length < full ? full - length : 0,
                  in_code = (uint32_t)sbf_at_most(lacks, most);
-        if (!SBF_LIKELY((home > last_home) | ((home == last_home) & (code > last_code)) | !i))
+        /* One sum compares both, since a branch on the homes alone would be guessed wrong often. */
+        if (!SBF_LIKELY((int64_t)(home - last_home) + (code > last_code) > 0))
             continue;
         last_home = home | ((UINT64_C(1) << (lacks - in_code)) - 1);
         last_code = code | ((UINT64_C(1) << in_code) - 1);
