@@ -16,7 +16,8 @@ enum {
     /* Old homes that are sorted before they are dealt. */
     CHUNK = 64,
     LIST_SPACE = (CHUNK + 3) * SBF_MAX_SLOTS,
-    /* A slot's number is kept modulo this, and has this added so as not to look empty. */
+    /* A slot's number is kept modulo this, and has this added so as not to look empty. An entry
+     * lies near its home, so a signed byte gives its distance from the home's first slot. */
     NUMBERS = 256
 };
 
@@ -33,17 +34,11 @@ SBF_RARE void set_slot_aside(struct sbf_doubling *doubling, uint32_t bucket, uin
     sbf_set_aside(doubling, item);
 }
 
-/* The old slot that has this number, given an old home whose entry it holds or lies beside. */
-SBF_INLINE uint32_t slot_numbered(uint32_t number, uint32_t near_home)
-{
-    uint32_t first = (near_home - 2) * SBF_MAX_SLOTS;
-    return first + (number - first) % NUMBERS;
-}
-
 SBF_RARE void set_dealt_aside(struct sbf_doubling *doubling, uint16_t dealt, uint32_t old_home,
                               bool tailed)
 {
-    uint32_t slot = slot_numbered(dealt, old_home);
+    uint32_t home_slot = old_home * SBF_MAX_SLOTS;
+    uint32_t slot = home_slot + (uint32_t)(int8_t)(dealt - home_slot);
     if (tailed)
         set_slot_aside(doubling, slot / SBF_MAX_SLOTS, slot % SBF_MAX_SLOTS);
     else
@@ -129,8 +124,6 @@ BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint
     /* Copies, which the compiler knows that no store to a bucket can change. */
     struct sbf_part part = *into, old = *from;
     part.geometry.age_bits = old.geometry.age_bits = aged ? SBF_AGE_BITS : 0;
-    /* The padding after the last bucket reads as an empty slot. */
-    const uint32_t nowhere = (sbf_homes(old.geometry) + 1) * SBF_MAX_SLOTS;
     /* The entries of each age, in fields of four bits for one bucket, and of eight for several. */
     const uint64_t even_fields = UINT64_MAX / UINT8_MAX * 0x0f;
     uint64_t tallies[2] = {0, 0};
@@ -138,17 +131,23 @@ BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint
         unsigned char *heads = sbf_heads_at(&part, bucket);
         struct sbf_bit_writer writer = {sbf_tails_at(&part, bucket), 0, 0};
         uint64_t tally = 0;
+        /* An empty slot reads the old home's first, and then masks it away. */
+        const uint32_t home_slot = (first + bucket / 2) * SBF_MAX_SLOTS;
+        const heads16 numbers = load16(heads), used = vacant(vacant(numbers));
+        unsigned char distances[VECTOR_BYTES], masks[VECTOR_BYTES];
+        store16(distances, both(plus(numbers, (uint16_t)-home_slot), used));
+        store16(masks, used);
 #pragma GCC unroll 9
         for (uint32_t i = 0; i < SBF_MIN_SLOTS; i++) {
-            uint32_t number = sbf_read_head(heads, i), is_used = number / NUMBERS;
-            uint32_t slot =
-                nowhere ^ ((nowhere ^ slot_numbered(number, first + bucket / 2)) & -is_used);
+            uint32_t slot = home_slot + (uint32_t)(int8_t)sbf_read_head(distances, i);
+            uint64_t mask = (uint64_t)(int16_t)sbf_read_head(masks, i);
             uint64_t tail = sbf_tail_at(&old, old.tails, slot * old.tail_bits);
-            uint64_t code = sbf_join(old.geometry, sbf_read_head(old.heads, slot), tail) << 1;
-            uint32_t age = sbf_age_of(old.geometry, tail);
+            uint64_t code =
+                sbf_join(old.geometry, sbf_read_head(old.heads, slot), tail) << 1 & mask;
+            uint32_t age = sbf_age_of(old.geometry, tail & mask);
             sbf_write_head(heads, i, sbf_head_of(code));
             sbf_put_bits(&writer, sbf_tail_of(part.geometry, code, age), part.tail_bits);
-            tally += (uint64_t)is_used << 4 * age;
+            tally += (mask & 1) << 4 * age;
         }
         tallies[0] += tally & even_fields;
         tallies[1] += tally >> 4 & even_fields;
