@@ -12,8 +12,9 @@ SBF_INLINE int add(scalebloom *filter, scalebloom_digest digest)
 
 SBF_INLINE int remove_one(scalebloom *filter, scalebloom_digest digest)
 {
-    bool is_usual = filter->remove && !filter->read_only && !filter->file;
-    return SBF_LIKELY(is_usual) ? filter->remove(filter, digest)
+    bool is_usual = filter->settings.flags & SCALEBLOOM_REMOVABLE && !filter->lock &&
+                    !filter->read_only && !filter->file;
+    return SBF_LIKELY(is_usual) ? sbf_kind_of(filter)->remove_alone(filter, digest)
                                 : sbf_change_one(filter, SBF_REMOVE, digest);
 }
 

@@ -14,10 +14,10 @@ enum {
 #define SBF_NO_TICK UINT64_MAX
 
 struct sbf_clock {
-    bool is_set;
     uint64_t time;
     uint64_t tick;
     uint32_t live_ticks; /* before this one */
+    bool is_set;
 };
 
 static inline uint64_t sbf_tick_length(uint64_t window)
@@ -34,7 +34,7 @@ static inline struct sbf_clock sbf_clock_at(uint64_t time, uint64_t window)
 {
     uint64_t tick = time / sbf_tick_length(window);
     uint64_t oldest = time > window ? (time - window) / sbf_tick_length(window) : 0;
-    return (struct sbf_clock){true, time, tick, (uint32_t)(tick - oldest)};
+    return (struct sbf_clock){time, tick, (uint32_t)(tick - oldest), true};
 }
 
 /* The last time at which entries get the age that they get at this one, and no more have expired.

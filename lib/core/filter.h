@@ -13,7 +13,6 @@ struct scalebloom {
      * one indirect call. They lock as they need to; `add` returns as scalebloom_add does. */
     bool (*has)(const scalebloom *filter, scalebloom_digest digest);
     int (*add)(scalebloom *filter, scalebloom_digest digest);
-    int (*remove)(scalebloom *filter, scalebloom_digest digest); /* NULL if it has no short way */
     struct sbf_hash hash;
     struct sbf_lock *lock;      /* NULL without SCALEBLOOM_CONCURRENT */
     struct sbf_live_file *file; /* that it was opened on, or NULL */

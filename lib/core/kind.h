@@ -75,10 +75,11 @@ struct sbf_kind {
     /* Gives it the contents and settings of one that was made like it, and frees that one. */
     void (*take)(scalebloom *filter, scalebloom *other);
 
-    /* Any of these may be left out. The first is asked only of a filter that is removable, and the
-     * next four of one with a window. `put_clock` rebuilds nothing, so it can be undone. `set_time`
-     * tells whether it changed anything. */
+    /* Any of these may be left out. The first two are asked only of a filter that is removable, and
+     * the next four of one with a window. `put_clock` rebuilds nothing, so it can be undone.
+     * `set_time` tells whether it changed anything. */
     void (*remove_run)(scalebloom *filter, struct sbf_run *run, bool *removed);
+    int (*remove_alone)(scalebloom *filter, scalebloom_digest digest); /* if it is not concurrent */
     bool (*set_time)(scalebloom *filter, uint64_t now);
     struct sbf_clock (*clock)(const scalebloom *filter);
     void (*put_clock)(scalebloom *filter, struct sbf_clock clock);

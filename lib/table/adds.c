@@ -31,7 +31,7 @@ static int add_in_order(struct sbf_table *table, struct sbf_run *run, bool *is_n
         help_while_closed(table, sbf_part_at(table, high));
         struct sbf_hold hold = sbf_hold_closed(table, high);
         span = sbf_span_in(hold.part, run, span.end);
-        status = table->kernel->add_span(table, span, is_new);
+        status = sbf_kernel_of(table)->add_span(table, span, is_new);
         sbf_hold_end(table, hold);
     }
     return status;
@@ -89,8 +89,8 @@ static void add_groups(struct sbf_table *table, struct group *groups, size_t cou
                 groups[left++] = group;
                 continue;
             }
-            table->kernel->add_span(table, (struct sbf_span){&sorted->run, group.first, group.end},
-                                    sorted->answers);
+            sbf_kernel_of(table)->add_span(
+                table, (struct sbf_span){&sorted->run, group.first, group.end}, sorted->answers);
             sbf_hold_end(table, hold);
         }
     }
@@ -113,7 +113,7 @@ int sbf_table_add_run(scalebloom *filter, struct sbf_run *run, bool *is_new)
 {
     struct sbf_table *table = sbf_table_of(filter);
     if (!table->seats)
-        return table->kernel->add_span(table, (struct sbf_span){run, 0, run->count}, is_new);
+        return sbf_kernel_of(table)->add_span(table, (struct sbf_span){run, 0, run->count}, is_new);
     bool is_spread = sbf_run_hash(run, SBF_RUN) > 1 && sbf_directory_of(table)->depth;
     return is_spread && add_part_by_part(table, run, is_new) ? 0 : add_in_order(table, run, is_new);
 }
@@ -133,7 +133,7 @@ int sbf_table_add_beside_others(scalebloom *filter, scalebloom_digest digest)
         help_while_closed(table, part);
         hold = sbf_hold_closed(table, digest.high);
     }
-    int status = table->kernel->add(filter, digest);
+    int status = sbf_kernel_of(table)->add(filter, digest);
     sbf_hold_end(table, hold);
     return status;
 }

@@ -21,21 +21,13 @@ static size_t first_bytes(const struct sbf_hash *hash, const struct sbf_handle_o
 
 int sbf_table_start(struct sbf_table *table, struct sbf_clock clock, scalebloom_error *error)
 {
-    const struct sbf_table_kernel *kernels[] = {
-        [SCALEBLOOM_KERNEL_PORTABLE] = sbf_table_portable,
-        [SCALEBLOOM_KERNEL_AVX2] = sbf_table_avx2,
-        [SCALEBLOOM_KERNEL_AVX512] = sbf_table_avx2,
-        [SCALEBLOOM_KERNEL_NEON] = sbf_table_neon,
-    };
+    const struct sbf_table_kernel *kernel = sbf_kernel_of(table);
     scalebloom *filter = &table->handle;
     table->clock = clock;
     table->bytes = first_bytes(&filter->hash, &filter->options);
-    table->kernel = kernels[filter->options.kernel];
-    filter->options.kernel = table->kernel->id;
-    filter->has = filter->lock ? table->kernel->has_beside_others : table->kernel->has;
-    filter->add = filter->lock ? sbf_table_add_beside_others : table->kernel->add;
-    if (filter->settings.flags & SCALEBLOOM_REMOVABLE && !filter->lock)
-        filter->remove = sbf_table_remove_alone;
+    filter->options.kernel = kernel->id;
+    filter->has = filter->lock ? kernel->has_beside_others : kernel->has;
+    filter->add = filter->lock ? sbf_table_add_beside_others : kernel->add;
     table->part_count = 0;
     /* A table that is built a second time has its seats. */
     void *seats = table->seats;
@@ -226,8 +218,8 @@ static int check_growth(const scalebloom *filter, scalebloom_error *error)
     return status;
 }
 
-/* Every key might go to one part, and spill there, while each of the others takes as much memory.
- */
+/* It reckons with the worst: that every key goes to one part and spills there, and that the other
+ * parts' spills grow as much meanwhile. */
 static uint64_t room(const scalebloom *filter, double rate)
 {
     (void)rate;
@@ -309,6 +301,7 @@ static const struct sbf_kind kind = {
     .merge = sbf_table_merge,
     .clear = clear,
     .remove_run = sbf_table_remove_run,
+    .remove_alone = sbf_table_remove_alone,
     .set_time = sbf_table_set_time,
     .set_window = sbf_table_set_window,
     .entries = &sbf_table_entry_calls,

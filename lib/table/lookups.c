@@ -57,7 +57,7 @@ SBF_RARE void has_part_by_part(struct sbf_table *table, const struct sbf_run *ru
     for (struct sbf_span span = {0}; span.end < run->count;) {
         struct sbf_glance glance = sbf_glance_begin(table, sorted.run.digests[span.end].high);
         span = sbf_span_in(glance.part, &sorted.run, span.end);
-        table->kernel->has_span(table, span, sorted.answers);
+        sbf_kernel_of(table)->has_span(table, span, sorted.answers);
         sbf_glance_end(glance);
     }
     sbf_unsort_answers(found, &sorted);
@@ -76,7 +76,7 @@ size_t sbf_table_has_run(const scalebloom *filter, struct sbf_run *run, bool *fo
     if (table->seats && !glance.seat)
         has_part_by_part(table, run, found);
     else
-        table->kernel->has_span(table, (struct sbf_span){run, 0, run->count}, found);
+        sbf_kernel_of(table)->has_span(table, (struct sbf_span){run, 0, run->count}, found);
     if (glance.seat)
         sbf_glance_end(glance);
     return sbf_count_true(found, run->count);

@@ -54,7 +54,7 @@ static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piec
         }
     }
     double gain = sbf_share_of(sbf_entry_length(piece)) - freed;
-    double collision = freed > 0 ? 0 : part->collision_rate * sbf_share_of(part->geometry.depth);
+    double collision = freed > 0 ? 0 : sbf_share_of(part->hash_bits);
     if (survey)
         survey->result.covered += sbf_entry_places(piece) * ((gain > 0 ? gain : 0) + collision);
     return true;

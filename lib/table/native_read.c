@@ -119,7 +119,6 @@ static int read_part(struct sbf_reader *reader, struct parts *parts, uint64_t *s
     *part = sbf_table_prototype(sbf_table_of(reader->filter), 0);
     sbf_part_lay_out(part, geometry, block);
     part->start = *start;
-    part->collision_rate = ldexp(part->collision_rate, geometry.depth);
     part->is_borrowed = part->spill.is_borrowed = reader->borrow;
     part->spill.capacity = spill;
     parts->depth = geometry.depth > parts->depth ? geometry.depth : parts->depth;

@@ -28,8 +28,6 @@ void sbf_part_lay_out(struct sbf_part *part, struct sbf_geometry geometry, unsig
     part->tail_padding = (uint8_t)(part->tail_stride * 8 - geometry.slots * part->tail_bits);
     part->tail_mask = (UINT64_C(1) << part->tail_bits) - 1;
     part->limit = sbf_entry_limit(geometry);
-    /* A mark in the code's second bit stands for a whole home. */
-    part->mark_share = 0x1p-62 / sbf_homes(geometry);
     part->heads = block;
     part->tails = sbf_heads_at(part, sbf_homes(geometry) + 1) + SBF_PART_PADDING;
 }
@@ -42,7 +40,7 @@ int sbf_part_start(struct sbf_part *part, const struct sbf_part *like, struct sb
         .oldest_age = like->oldest_age,
         .start = start,
         .allowance = like->allowance,
-        .collision_rate = ldexp(like->collision_rate, geometry.depth - like->geometry.depth),
+        .hash_bits = like->hash_bits,
         .swept_at = like->swept_at,
         .tick = like->tick,
         .is_removable = like->is_removable,
@@ -69,7 +67,9 @@ size_t sbf_part_bytes(const struct sbf_part *part)
 
 double sbf_coverage_of(const struct sbf_part *part, double marks, uint32_t entries)
 {
-    return marks * part->mark_share + entries * part->collision_rate;
+    /* Each entry adds to that through the hash's own width. */
+    return marks * sbf_mark_share(part) +
+           entries * sbf_share_of((uint32_t)part->hash_bits - part->geometry.depth);
 }
 
 static double full_coverage(const struct sbf_part *part)

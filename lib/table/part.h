@@ -43,12 +43,11 @@ struct sbf_part {
     /* These rates are shares of its range. What it covers is `surplus` more than if all its entries
      * had the full length, and is less than its allowance. */
     double allowance, surplus;
-    double mark_share;     /* what an entry covers for each unit of its mark */
-    double collision_rate; /* what each entry adds through the hash's own width */
     /* A window's ages count from the tick of the last sweep, so moving the clock changes no entry.
      */
     uint64_t swept_at, tick;
     uint32_t by_age[SBF_AGES];
+    uint8_t hash_bits;
     bool is_removable;
     bool is_borrowed;  /* its buckets lie in a view's bytes */
     bool has_promised; /* the adds that are under way have been promised not to fail */
@@ -272,6 +271,12 @@ static inline double sbf_part_left(const struct sbf_part *part)
     return part->allowance - sbf_part_spent(part);
 }
 
+/* What an entry covers for each unit of its mark. One in the code's second bit is a whole home. */
+SBF_INLINE double sbf_mark_share(const struct sbf_part *part)
+{
+    return sbf_share_of(62U + part->geometry.home_bits);
+}
+
 /* Counts copies of an entry that have come, or with a negative `change` gone, in the part's totals,
  * all but `keys`. */
 SBF_INLINE void sbf_part_count(struct sbf_part *part, struct sbf_item item, int change)
@@ -280,7 +285,7 @@ SBF_INLINE void sbf_part_count(struct sbf_part *part, struct sbf_item item, int 
     if (part->geometry.age_bits)
         part->by_age[item.age] += (uint32_t)change;
     int64_t beyond_full = (int64_t)(sbf_mark_of(item.code) - sbf_full_code(part, 0));
-    part->surplus += change * (double)beyond_full * part->mark_share;
+    part->surplus += change * (double)beyond_full * sbf_mark_share(part);
 }
 
 uint32_t sbf_part_live_entries(const struct sbf_part *part);

@@ -54,7 +54,7 @@ static void remove_in_order(struct sbf_table *table, struct sbf_run *run, bool *
                             : (struct sbf_span){run, span.end, run->count};
         int64_t least = table->owns_count ? table->least_keys : SBF_RUN;
         span.end = sbf_at_most(span.first + (uint64_t)(least > 1 ? least : 1), span.end);
-        table->kernel->remove_span(table, span, removed);
+        sbf_kernel_of(table)->remove_span(table, span, removed);
         span.end = sbf_at_most(span.end, run->count);
         size_t gone = sbf_count_true(removed + span.first, span.end - span.first);
         bool may_be_empty = note_removes(table, (int64_t)gone);
@@ -67,7 +67,7 @@ static void remove_in_order(struct sbf_table *table, struct sbf_run *run, bool *
 int sbf_table_remove_alone(scalebloom *filter, scalebloom_digest digest)
 {
     struct sbf_table *table = sbf_table_of(filter);
-    int removed = table->kernel->remove(table, digest);
+    int removed = sbf_kernel_of(table)->remove(table, digest);
     if (note_removes(table, removed))
         count_keys_again(table);
     return removed;

@@ -60,7 +60,7 @@ static int double_part(struct sbf_table *table, struct sbf_part *part, struct sb
                                 half ? sbf_part_end(&doubling.halves[0]) : part->start,
                                 doubling.allocator, error);
     if (!status)
-        status = sbf_part_double(&doubling, table->kernel->deal);
+        status = sbf_part_double(&doubling, sbf_kernel_of(table)->deal);
     return sbf_table_replace(table, part, doubling.halves, doubling.count, status, error);
 }
 
@@ -74,8 +74,8 @@ static int grow(struct sbf_table *table, struct sbf_part *part, scalebloom_error
     if (status)
         return status;
     return next.slots > part->geometry.slots
-               ? sbf_part_widen(part, next.slots, table->kernel->spread, sbf_allocator_of(table),
-                                error)
+               ? sbf_part_widen(part, next.slots, sbf_kernel_of(table)->spread,
+                                sbf_allocator_of(table), error)
                : double_part(table, part, next, error);
 }
 

@@ -19,7 +19,8 @@ enum {
 
 struct sbf_seats {
     atomic_uintptr_t threads[SBF_SEATS];
-    atomic_uint in_use; /* a bit for each */
+    atomic_uint in_use;             /* a bit for each */
+    struct sbf_lock directory_lock; /* held to change the directory */
     struct sbf_seat {
         /* A part, the seats themselves for all parts, or NULL. */
         _Alignas(SBF_LINE) _Atomic(const void *) reads;

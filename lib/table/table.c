@@ -1,6 +1,7 @@
 #include "table/table.h"
 
 #include "base/error.h"
+#include "table/sharing.h"
 
 enum {
     /* Parts fill evenly, so their depths differ by one or two. This bounds the directory that a
@@ -118,13 +119,14 @@ static int list(struct sbf_table *table, const struct sbf_part *part, bool is_he
     listed->lock.holders = is_held ? SBF_LOCK_WRITER : 0;
     listed->closers = is_held;
 
-    sbf_lock(&table->directory_lock);
+    struct sbf_lock *lock = table->seats ? &table->seats->directory_lock : NULL;
+    sbf_lock(lock);
     status = deepen(table, part->geometry.depth, error);
     struct sbf_directory *directory = table->directory;
     for (size_t i = 0; !status && i < (size_t)1 << (directory->depth - part->geometry.depth); i++)
         directory->parts[sbf_range_index(part->start, directory->depth) + i] = listed;
     table->part_count += !status;
-    sbf_unlock(&table->directory_lock);
+    sbf_unlock(lock);
     if (status) {
         sbf_release(sbf_allocator_of(table), listed, sbf_listing_bytes());
         table->bytes -= sbf_listing_bytes();
@@ -137,7 +139,7 @@ struct sbf_part sbf_table_prototype(const struct sbf_table *table, double allowa
     const struct sbf_settings *settings = &table->handle.settings;
     struct sbf_part part = {.geometry.age_bits = settings->window ? SBF_AGE_BITS : 0,
                             .allowance = allowance,
-                            .collision_rate = sbf_hash_floor(&table->handle.hash, 1),
+                            .hash_bits = (uint8_t)table->handle.hash.bits,
                             .swept_at = SBF_NO_TICK,
                             .is_removable = settings->flags & SCALEBLOOM_REMOVABLE};
     sbf_part_follow(&part, &table->clock);

@@ -29,16 +29,15 @@ struct sbf_directory {
 struct sbf_table {
     scalebloom handle;
     _Atomic(struct sbf_directory *) directory;
-    const struct sbf_table_kernel *kernel;
     struct sbf_seats *seats; /* NULL unless it is concurrent */
+    atomic_size_t bytes;
     /* The handle's lock guards these two. */
     struct sbf_clock clock;
     bool tidy; /* no part has been found worth shrinking since entries last expired */
-    struct sbf_lock directory_lock; /* held to change it */
-    atomic_size_t bytes, part_count;
     /* Its count follows from its own adds and removes alone, and no file or other filter has had a
      * say in it. It then has at least `least_keys`, and counts them again when those run out. */
     bool owns_count;
+    atomic_uint part_count;
     _Atomic int64_t least_keys;
 };
 

@@ -32,4 +32,13 @@ extern const struct sbf_table_kernel *const sbf_table_portable;
 extern const struct sbf_table_kernel *const sbf_table_avx2;
 extern const struct sbf_table_kernel *const sbf_table_neon;
 
+/* A table keeps no pointer to its kernel, since small tables are kept by the million. */
+SBF_INLINE const struct sbf_table_kernel *sbf_kernel_of(const struct sbf_table *table)
+{
+    uint32_t kernel = table->handle.options.kernel;
+    return kernel == SCALEBLOOM_KERNEL_PORTABLE ? sbf_table_portable
+           : kernel == SCALEBLOOM_KERNEL_NEON   ? sbf_table_neon
+                                                : sbf_table_avx2;
+}
+
 #endif
