@@ -187,6 +187,31 @@ TEST_LOOP(the_rate_of_a_small_filter_is_the_one_that_keys_meet, 8)
     scalebloom_free(filter);
 }
 
+TEST_LOOP(a_dcso_filter_of_a_weak_size_shows_its_true_rate, 2)
+{
+    const scalebloom_options *options = OPTIONS(.scheme = SCALEBLOOM_SCHEME_DCSO);
+    scalebloom *filter = _i ? sized(1 << 20, 20, options) : fixed(641, 1e-6, options);
+    uint64_t hits = 0, probes = 2000000, random = 1;
+    for (int i = 0; i < (_i ? 30000 : 641); i++)
+        add_number(filter, next_random(&random));
+    for (uint64_t i = 0; i < probes; i++)
+        hits += has_number(filter, next_random(&random));
+    ck_assert_double_gt(scalebloom_rate(filter), 1e-4);
+    ck_assert_double_eq_tol(scalebloom_rate(filter) * (double)probes / (double)hits, 1, 0.3);
+    scalebloom_free(filter);
+}
+
+TEST_LOOP(a_union_of_small_filters_is_held_to_their_correlated_rate, 3)
+{
+    const scalebloom_options *options = OPTIONS(.scheme = SCALEBLOOM_SCHEME_GUAVA + (uint32_t)_i);
+    scalebloom *a = add_range(sized(1024, 20, options), 0, 15),
+               *b = add_range(sized(1024, 20, options), 15, 15);
+    assert_fails(scalebloom_merge(a, b, 1e-5, &error), SCALEBLOOM_ERATE, "needs");
+    assert_ok(scalebloom_merge(a, b, scalebloom_union_rate(a, b), &error));
+    ck_assert_double_lt(scalebloom_rate(a), 10 * scalebloom_epsilon(a));
+    free_all(a, b);
+}
+
 /* Of 8 million other keys this one passes 9, where the textbook's rate would let none through. */
 TEST(a_rate_too_tight_to_sample_has_the_floor_of_its_scheme)
 {

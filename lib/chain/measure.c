@@ -10,11 +10,17 @@ static double with_collisions(const scalebloom *filter, double of_bits, uint64_t
     return sbf_either_rate(of_bits, sbf_hash_floor(&filter->hash, (double)count));
 }
 
+static double correlated_rate(const scalebloom *filter, const struct sbf_stage *stage, double fill)
+{
+    return sbf_bloom_of(filter->settings.scheme)->correlation * fill / (double)stage->bits;
+}
+
 double sbf_census_rate(const scalebloom *filter, const struct sbf_stage *stage,
                        struct sbf_census census, uint64_t count)
 {
     double of_bits = sbf_bloom_of(filter->settings.scheme)->rate(stage, census);
-    return with_collisions(filter, of_bits, count);
+    return fmin(
+        with_collisions(filter, of_bits, count) + correlated_rate(filter, stage, census.fill), 1);
 }
 
 static bool has_kept_rate(const struct sbf_stage *stage)
@@ -37,11 +43,13 @@ static double true_rate(const scalebloom *filter, const struct sbf_stage *stage,
                         struct sbf_census census)
 {
     const uint32_t most_probes = 1 << 23, enough_hits = 10000, fewest_hits = 40;
-    double correlation = sbf_bloom_of(filter->settings.scheme)->correlation;
-    double rate = sbf_census_rate(filter, stage, census, stage->count);
-    double estimate = fmin(rate + correlation * census.fill / (double)stage->bits, 1);
-    if (correlation == 0 || rate * (double)stage->bits > 100 ||
-        estimate * most_probes < fewest_hits)
+    const struct sbf_bloom *bloom = sbf_bloom_of(filter->settings.scheme);
+    double estimate = sbf_census_rate(filter, stage, census, stage->count);
+    double rate = estimate - correlated_rate(filter, stage, census.fill);
+    bool is_weak = bloom->has_weak_sizes && stage->bits % 16 == 0 &&
+                   stage->bits >> __builtin_ctzll(stage->bits) < 1024;
+    if (!is_weak && (bloom->correlation == 0 || rate * (double)stage->bits > 100 ||
+                     estimate * most_probes < fewest_hits))
         return estimate;
     uint32_t probes = 0, hits = 0;
     for (scalebloom_digest state = {0, 0}; probes < most_probes && hits < enough_hits; probes++) {

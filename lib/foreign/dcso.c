@@ -63,6 +63,7 @@ const struct sbf_bloom sbf_bloom_dcso = {
     .max_bits = SBF_MAX_STAGE,
     .max_stored_bits = SBF_MAX_STAGE,
     .correlation = 0.01,
+    .has_weak_sizes = true,
     .has_attachments = true,
     .shape = shape,
     .probes = scattering_probes,

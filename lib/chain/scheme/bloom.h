@@ -25,6 +25,9 @@ struct sbf_bloom {
     /* Where a key's positions follow from each other, some keys test only a few bits. At a tight
      * rate that adds about this much, times the fill over the number of bits, to `rate`. */
     double correlation;
+    /* Its positions are products modulo 2^64, which are far from random in a filter whose size is a
+     * small number times a power of two. */
+    bool has_weak_sizes;
     const struct sbf_schedule *schedule; /* NULL if its filters do not grow */
 
     struct sbf_shape (*shape)(double keys, double target);
