@@ -376,8 +376,8 @@ SCALEBLOOM_API int scalebloom_copy(scalebloom **out, const scalebloom *filter,
                                    scalebloom_error *error);
 
 /**
- * Forgets every key, and goes back to its first size. Epsilon stays as it is, even if a union has
- * raised it, and so does a window's time.
+ * Forgets every key, and goes back to the size of its first stage. Epsilon stays as it is, even if
+ * a union has raised it, and so does a window's time.
  * @return 0, #SCALEBLOOM_EINVAL or #SCALEBLOOM_EREADONLY. A table, which is made anew, can also
  * fail as scalebloom_create() does.
  * @threads exclusive
@@ -568,7 +568,8 @@ SCALEBLOOM_API int scalebloom_hash_rows(const scalebloom *filter, const scaleblo
 
 /**
  * scalebloom_hash_rows() for a filter that is yet to be made with these options.
- * @return As that, or as scalebloom_create() for options that no filter can have.
+ * @return As that, or as scalebloom_create() for a scheme, hasher, seed or folding that no filter
+ * can have.
  * @threads any
  */
 SCALEBLOOM_API int scalebloom_hash_for(const scalebloom_options *options,
@@ -691,7 +692,8 @@ SCALEBLOOM_API int scalebloom_set_time(scalebloom *filter, uint64_t now);
 
 /**
  * Sets the time of a window with #SCALEBLOOM_UNIX_TIME, and leaves any other filter alone. If the
- * clock has gone back by more than the window, it does as scalebloom_set_window(), in a view too.
+ * clock has gone back by more than the window, it does as scalebloom_set_window(), in a view too;
+ * between turns at a file, that waits for the next turn.
  * @return 0; 1 if it went back; or an error of scalebloom_set_window().
  * @threads adding, but exclusive if `now` may be more than the window before the filter's time
  */
@@ -766,7 +768,7 @@ typedef struct scalebloom_stage_info {
     size_t size; /**< Set it to `sizeof(scalebloom_stage_info)` before the call. */
     /**
      * The bits: bit p is `1 << p % 8` of byte `p / 8`. They are the filter's, and last until it is
-     * cleared or freed. Do not read them beside an add.
+     * cleared, merged into or freed. Do not read them beside an add.
      */
     const unsigned char *data;
     uint64_t bits;     /**< m, the number of bits. */

@@ -261,6 +261,19 @@ TEST_LOOP(parquet_filters_of_different_sizes_unite_at_the_larger, 4)
     free_all(small, large, both, read);
 }
 
+TEST(only_the_first_filters_max_bytes_bounds_a_parquet_union)
+{
+    scalebloom *small =
+        fixed(100, 0.01, OPTIONS(.scheme = SCALEBLOOM_SCHEME_PARQUET, .max_bytes = 4096));
+    scalebloom *large = fixed(100000, 0.01, PARQUET), *both = NULL;
+    assert_fails(scalebloom_union(&both, add_range(small, 0, 20), large, 0.5, &error),
+                 SCALEBLOOM_ELIMIT, "max_bytes");
+    assert_ok(scalebloom_union(&both, large, small, 0.5, &error));
+    assert_holds(both, 0, 20);
+    assert_ok(scalebloom_match(both, 0, 0.01, NULL, &error));
+    free_all(small, large, both);
+}
+
 TEST(guava_takes_its_hashes_from_the_rate)
 {
     scalebloom *filter = fixed(1, 0.01, OPTIONS(.scheme = SCALEBLOOM_SCHEME_GUAVA));

@@ -16,6 +16,6 @@ int sbf_chain_overlay(scalebloom *filter, const scalebloom *from, scalebloom_err
 /* If the filter is of a scheme that doubles, and the other a power of two times as large, makes a
  * filter of the other's shape that answers as this one does. Otherwise `*out` is NULL. */
 int sbf_chain_spread(scalebloom **out, const scalebloom *filter, const scalebloom *other,
-                     scalebloom_error *error);
+                     const struct sbf_handle_options *options, scalebloom_error *error);
 
 #endif

@@ -27,6 +27,6 @@ int sbf_chain_intersect(scalebloom **out, const scalebloom *a, const scalebloom 
     double shown = sbf_textbook_most_keys(stage, sbf_fill_of(stage, stage));
     if (shown < (double)stage->count)
         stage->count = (uint64_t)shown;
-    (*out)->settings.epsilon = fmax(a->settings.epsilon, b->settings.epsilon);
+    sbf_filter_set_epsilon(*out, fmax(a->settings.epsilon, b->settings.epsilon));
     return 0;
 }

@@ -10,8 +10,10 @@ static uint64_t room_within(const scalebloom *filter, uint64_t fit, double rate)
     /* The search is made only near the end, and a lower figure will do before that. */
     while (rate > 0 && count + SBF_RUN >= fit && fit + 1 < too_many) {
         stage.count = fit + (too_many - fit) / 2;
-        *(sbf_bloom_of(filter->settings.scheme)->expected_rate(&stage) <= rate ? &fit : &too_many) =
-            stage.count;
+        if (sbf_bloom_of(filter->settings.scheme)->expected_rate(&stage) <= rate)
+            fit = stage.count;
+        else
+            too_many = stage.count;
     }
     return fit > count ? fit - count : 0;
 }

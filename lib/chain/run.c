@@ -37,7 +37,8 @@ static int raise_fixed_limit(scalebloom *filter)
     uint64_t room = filter->options.flags & SCALEBLOOM_NO_OVERFILL
                         ? sbf_room_before_overfull(filter)
                         : UINT64_MAX;
-    /* Only a file that lies has a count so high that it could not go on. */
+    /* A damaged file may give the highest count, which is lowered so that the next add can count.
+     */
     sbf_stages_of(filter).at->count -= room && count == UINT64_MAX;
     sbf_chain_of(filter)->fixed_limit = sbf_saturating_add(count, room);
     return room ? 0 : SCALEBLOOM_ELIMIT;

@@ -7,7 +7,7 @@ enum {
 };
 
 int sbf_chain_spread(scalebloom **out, const scalebloom *filter, const scalebloom *other,
-                     scalebloom_error *error)
+                     const struct sbf_handle_options *options, scalebloom_error *error)
 {
     *out = NULL;
     if (!sbf_bloom_of(filter->settings.scheme)->doubles)
@@ -23,7 +23,8 @@ int sbf_chain_spread(scalebloom **out, const scalebloom *filter, const scalebloo
                               .capacity = large->capacity,
                               .target = large->target};
     scalebloom *result = NULL;
-    int status = sbf_filter_new_like(&result, filter, error);
+    int status = sbf_filter_new(
+        &result, &(struct sbf_recipe){filter->settings, filter->hash, *options}, error);
     if (!status)
         status = sbf_chain_start(result, error);
     if (!status)

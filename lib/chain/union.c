@@ -111,7 +111,7 @@ static int apply(const struct sbf_pairing *pairing, scalebloom *into, double lim
         if (sbf_chain_schedule(into)->charges_measured)
             chain->budget.left = sbf_budget_left_as_measured(budget.left, limit, pairing->rate);
     } else {
-        into->settings.epsilon = fmax(limit, sbf_stages_of(into).at->target);
+        sbf_filter_set_epsilon(into, fmax(limit, sbf_stages_of(into).at->target));
     }
     sbf_chain_reopen(into);
     return 0;
@@ -129,12 +129,13 @@ static int merge_alike(scalebloom *filter, const scalebloom *from, double limit,
     return status;
 }
 
-/* Gives a stand-in for the smaller of two filters, where that can be spread over the larger. */
+/* Gives a stand-in for the smaller of two filters, where that can be spread over the larger. It is
+ * the first filter's memory that the union takes. */
 static int spread_either(scalebloom *spread[2], const scalebloom *a, const scalebloom *b,
                          scalebloom_error *error)
 {
-    int status = sbf_chain_spread(&spread[0], a, b, error);
-    return status ? status : sbf_chain_spread(&spread[1], b, a, error);
+    int status = sbf_chain_spread(&spread[0], a, b, &a->options, error);
+    return status ? status : sbf_chain_spread(&spread[1], b, a, &a->options, error);
 }
 
 int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
@@ -155,7 +156,7 @@ int sbf_chain_merge(scalebloom *filter, const scalebloom *from, double limit,
 double sbf_chain_union_rate(const scalebloom *a, const scalebloom *b)
 {
     scalebloom *spread[2] = {NULL, NULL};
-    /* Without the memory to look, 1 is a rate that passes. */
+    /* Without the memory to look, only 1 is sure not to be too low. */
     if (spread_either(spread, a, b, NULL))
         return 1;
     a = spread[0] ? spread[0] : a;
