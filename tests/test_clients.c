@@ -182,6 +182,26 @@ TEST_LOOP(two_key_types_do_not_unite_and_an_unsaid_one_goes_with_any, 2)
     free_all(out, filters[0], filters[1], filters[2]);
 }
 
+#ifdef WITH_UTF8PROC
+TEST(a_folded_file_is_not_opened_with_a_hasher_or_for_integers)
+{
+    enter_scratch();
+    assert_prints("echo Anna | scalebloom create -i f", "");
+    scalebloom_hasher named = {sizeof named, .name = "xxh3-128 ignore-case", .bits = 128};
+    assert_fails(scalebloom_open(&out, "f", 0, 0,
+                                 OPTIONS(.flags = SCALEBLOOM_IGNORE_CASE, .hasher = &named),
+                                 &error),
+                 SCALEBLOOM_EINVAL, "has its own");
+    assert_fails(
+        scalebloom_open(&out, "f", 0, 0, OPTIONS(.key_type = SCALEBLOOM_KEYS_INT64), &error),
+        SCALEBLOOM_EINVAL, "integers");
+    assert_fails(scalebloom_create(&out, 1, 0.1,
+                                   OPTIONS(.hasher = &named, .key_type = SCALEBLOOM_KEYS_INT64),
+                                   &error),
+                 SCALEBLOOM_EINVAL, "integers");
+}
+#endif
+
 #ifdef SBF_INTEROP
 TEST(a_format_that_cannot_say_its_key_type_is_not_guessed_at)
 {

@@ -67,6 +67,8 @@ int sbf_match_request(const scalebloom *filter, uint64_t n, double epsilon,
     if (!status)
         status = match_flags(filter, given->flags, error);
     if (!status)
+        status = sbf_check_folding(scheme, filter->hash.name, options, error);
+    if (!status)
         status = sbf_match_key_type(&(uint8_t){filter->settings.key_type}, given->key_type, error);
     return status ? status : match_numbers(filter, n, epsilon, given, error);
 }

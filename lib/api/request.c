@@ -13,8 +13,8 @@ static uint32_t scheme_for(const struct sbf_request *request)
     return request->form == SBF_SHAPED ? SCALEBLOOM_SCHEME_CLASSIC : SCALEBLOOM_SCHEME_BLOCKED;
 }
 
-int sbf_make_hash(struct sbf_hash *hash, const struct sbf_scheme *scheme,
-                  const struct sbf_options *options, scalebloom_error *error)
+int sbf_check_folding(const struct sbf_scheme *scheme, const char *hash_name,
+                      const struct sbf_options *options, scalebloom_error *error)
 {
     uint32_t folding = options->given.flags & SBF_FOLDING_FLAGS;
     if (folding && (scheme->format || options->hasher.size))
@@ -22,12 +22,22 @@ int sbf_make_hash(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                         "only the built-in hash can ignore case or trim, and %s %s has its own",
                         scheme->format ? "the scheme" : "the hasher",
                         scheme->format ? scheme->name : options->hasher.name);
-    if (folding && options->given.key_type > SCALEBLOOM_KEYS_TEXT)
+    /* A file with such a name folds for whoever opens it without the hasher. */
+    if ((folding || (hash_name && sbf_folding_named(hash_name))) &&
+        options->given.key_type > SCALEBLOOM_KEYS_TEXT)
         return SBF_FAIL(
             error, SCALEBLOOM_EINVAL,
             "ignoring case or trimming would change the bytes of integers; use the key type text");
-    int status = sbf_hash_init(hash, scheme, &options->hasher, options->given.seed, error);
-    return status ? status : sbf_hash_fold(hash, folding, error);
+    return 0;
+}
+
+int sbf_make_hash(struct sbf_hash *hash, const struct sbf_scheme *scheme,
+                  const struct sbf_options *options, scalebloom_error *error)
+{
+    int status = sbf_check_folding(scheme, options->hasher.name, options, error);
+    if (!status)
+        status = sbf_hash_init(hash, scheme, &options->hasher, options->given.seed, error);
+    return status ? status : sbf_hash_fold(hash, options->given.flags & SBF_FOLDING_FLAGS, error);
 }
 
 int sbf_make_recipe(struct sbf_recipe *recipe, struct sbf_request *request,

@@ -4,6 +4,11 @@
 
 #include "core/kind.h"
 
+/* Fails with EINVAL if the options would fold keys that the hash or the key type does not let be
+ * folded. `hash_name` may be NULL. */
+int sbf_check_folding(const struct sbf_scheme *scheme, const char *hash_name,
+                      const struct sbf_options *options, scalebloom_error *error);
+
 int sbf_make_hash(struct sbf_hash *hash, const struct sbf_scheme *scheme,
                   const struct sbf_options *options, scalebloom_error *error);
 
