@@ -31,6 +31,7 @@ int sbf_chain_spread(scalebloom **out, const scalebloom *filter, const scalebloo
         status = sbf_chain_append(result, (struct sbf_stages){&model, 1}, NULL, error);
     if (!status) {
         struct sbf_stage *stage = sbf_stages_of(result).at;
+        result->was_united = filter->was_united;
         sbf_lock_shared(filter->lock);
         for (size_t block = 0; block < sbf_stage_used_bytes(stage) / BLOCK; block++)
             memcpy(stage->data + block * BLOCK, small->data + block / ratio * BLOCK, BLOCK);

@@ -71,7 +71,8 @@ double sbf_survey_needed(const struct sbf_survey *survey, const scalebloom *cons
         least_left = fmin(least_left, left);
         all_left += left;
     }
-    /* A much tighter filter's share alone would be lost in rounding. */
+    /* The result keeps a quarter of what the poorest input had left. Beside a much looser input
+     * that would be lost in rounding, so it is raised towards a 256th of what is covered. */
     double left = fmax(least_left, fmin(covered / 256, all_left)) / 4;
     double for_codes = sbf_kind_of(filters[0])->entries->least_left(filters[0], &survey->result);
     return fmax(covered + left, nextafter(covered + for_codes, INFINITY));

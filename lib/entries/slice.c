@@ -62,8 +62,8 @@ void sbf_slice_sort(void *scratch, const struct sbf_entry *entries, size_t count
 {
     struct sbf_entry *sorted = scratch;
     uint32_t *bins = (uint32_t *)(sorted + count), bits = bin_bits(count), start = 0, crowding = 0;
-    /* A load may wait for the address of every store before it, so each loop finds those quickly.
-     */
+    /* The steps are separate loops, since a load may have to wait until the CPU knows the address
+     * of every earlier store, and in one loop those addresses would come late. */
     uint32_t *places = bins + ((size_t)1 << bits);
     memset(bins, 0, sizeof *bins << bits);
     for (size_t i = 0; i < count; i++)

@@ -86,6 +86,14 @@ static struct sbf_demand demand_of(const scalebloom *filter, const struct sbf_su
     return demand;
 }
 
+/* A draft whose sample missed most of the keys would put them all in the spill, in quadratic time.
+ */
+static bool has_outrun_guess(const struct sbf_table *table, const struct sbf_stream *stream)
+{
+    const struct sbf_part *part = stream->size ? sbf_part_at(table, stream->entries->high) : NULL;
+    return stream->survey && part && part->entries > part->limit + part->limit / 4;
+}
+
 /* Stores the stream in parts of the plan's geometry, unless a draft has done just that. A failure
  * leaves no parts. */
 static int fill(scalebloom *filter, struct sbf_stream *stream, const struct sbf_summary *plan)
@@ -102,7 +110,9 @@ static int fill(scalebloom *filter, struct sbf_stream *stream, const struct sbf_
     if (!status)
         status = sbf_table_fill(table, geometry, plan->allowance, stream->error);
     while (!status && sbf_stream_next(stream))
-        status = store_slice(table, stream->entries, stream->size, stream->error);
+        status = has_outrun_guess(table, stream)
+                     ? SCALEBLOOM_ELIMIT
+                     : store_slice(table, stream->entries, stream->size, stream->error);
     status = status ? status : stream->status;
     if (status)
         sbf_table_release_parts(table);

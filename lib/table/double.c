@@ -38,7 +38,8 @@ static void store_stray(struct sbf_doubling *doubling, struct sbf_item item)
 }
 
 /* Each half counts the adds that its entries stand for, less the copies among them of entries that
- * have no bit left. Nothing marks those of earlier doublings, but they lie where this one's do. */
+ * have no bit left. The copies that earlier doublings made cannot be told from keys, so they are
+ * taken to be divided between the halves as this doubling's copies are. */
 static void divide_keys(struct sbf_doubling *doubling)
 {
     struct sbf_part *halves = doubling->halves;

@@ -6,7 +6,7 @@
 
 /* An entry that has run out of bits lies in several homes, and a remove takes only one copy. So
  * once the last key is gone, whatever is left is dropped. Nothing tells such a copy from a key, so
- * only a table that owns its count does this. It alone holds all the parts at once. */
+ * only a table that owns its count does this. No other function holds all the parts at once. */
 static void count_keys_again(struct sbf_table *table)
 {
     int64_t keys = 0, entries = 0;
