@@ -610,9 +610,9 @@ SCALEBLOOM_API bool scalebloom_compatible(const scalebloom *a, const scalebloom 
 SCALEBLOOM_API int scalebloom_check_growth(const scalebloom *filter, scalebloom_error *error);
 
 /**
- * Gives a number of new keys that surely fit, unless memory runs out or the keys are chosen. More
- * may, so ask again once they are in. A fixed filter is full at its size or, if it has no epsilon,
- * at `rate` unless that is 0.
+ * Gives a number of new keys that surely fit, unless memory runs out, the keys are chosen, or a
+ * removable table has most of its keys many times over. More may, so ask again once they are in. A
+ * fixed filter is full at its size or, if it has no epsilon, at `rate` unless that is 0.
  * @return The keys, which are 0 only if it is full or read-only.
  * @threads shared
  */

@@ -250,6 +250,17 @@ TEST_LOOP(the_room_that_is_named_is_there_to_the_last_key, 12)
     scalebloom_free(filter);
 }
 
+TEST_LOOP(a_table_of_repeats_has_room_only_if_it_takes_a_key, 40)
+{
+    scalebloom *filter = growing(
+        100, 0.01, OPTIONS(.flags = SCALEBLOOM_REMOVABLE, .max_bytes = 4000 + 499 * (size_t)_i));
+    for (uint64_t add = 0; scalebloom_room(filter, 0); add++)
+        ck_assert_int_ge(add_number(filter, add / 7), 0);
+    assert_fails(scalebloom_explain(filter, SCALEBLOOM_ELIMIT, &error), SCALEBLOOM_ELIMIT,
+                 "max_bytes");
+    scalebloom_free(filter);
+}
+
 TEST_LOOP(a_fixed_filter_can_refuse_to_be_overfilled, 2)
 {
     scalebloom *filter = fixed(

@@ -276,6 +276,36 @@ TEST(keys_that_crowd_one_range_are_united_in_order)
     free_all(a, b, out);
 }
 
+/* The sample is every 16th slice, and these tables have next to nothing there. */
+TEST(a_union_whose_sample_misses_the_keys_takes_no_more_memory_than_another)
+{
+    struct ledger ledger;
+    const scalebloom_options *options = TABLE(.allocator = ledger_open(&ledger));
+    scalebloom *tables[] = {growing(70000, 0.001, options), growing(70000, 0.001, options)};
+    for (uint64_t i = 0, added = 0; added < 120000; i++) {
+        scalebloom_digest digest = {sbf_avalanche(2 * i), sbf_avalanche(2 * i + 1)};
+        if (i < 400 || digest.high >> 56 & 15)
+            scalebloom_add_digest(tables[added++ % 2], sbf_digest_unspread(digest, 0));
+    }
+    size_t live = ledger.peak_bytes = ledger.live_bytes;
+    assert_ok(scalebloom_union(&out, tables[0], tables[1], 0.002, &error));
+    ck_assert_uint_lt(ledger.peak_bytes - live, 3 * info_of(out).bytes / 2);
+    ck_assert_uint_gt(scalebloom_count(out), 119000);
+    assert_table_sound(out);
+    free_all(tables[0], tables[1], out);
+}
+
+TEST(a_merge_of_short_entries_does_not_lower_the_count)
+{
+    scalebloom *large = add_range(table(1000, 1e-6), 0, 10000),
+               *few = add_range(table(10, 1e-6), 10000, 10);
+    assert_ok(scalebloom_seal(&out, few, 0.1, &error));
+    assert_ok(scalebloom_merge(large, out, 0.2, &error));
+    ck_assert_uint_ge(scalebloom_count(large), 10000);
+    assert_holds(large, 0, 10010);
+    free_all(large, few, out);
+}
+
 static scalebloom *added_to;
 static unsigned allocations_until_adds;
 

@@ -176,13 +176,16 @@ static int patch_table(scalebloom *filter, struct patch *patches, const scaleblo
     sbf_filter_set_epsilon(filter, limit);
     if (!changes)
         return 0;
-    int64_t adds = sbf_add_keys(result->keys, sbf_summary_of(from).keys);
-    result->keys = 0;
-    for (struct patch *patch = patches; patch < patches + table->part_count; patch++) {
+    const int64_t ours = result->keys, theirs = sbf_summary_of(from).keys;
+    for (struct patch *patch = patches; patch < patches + table->part_count; patch++)
         apply(patch, &result->clock, sbf_allocator_of(table));
-        result->keys =
-            patch->part->is_removable ? adds : sbf_add_keys(result->keys, patch->part->keys);
-    }
+    /* A short entry may have taken the place of other keys' entries, which are still held. */
+    int64_t counted = 0, most = ours > theirs ? ours : theirs;
+    SBF_EACH_PART (part, table)
+        counted = sbf_add_keys(counted, part->keys);
+    result->keys = patches->part->is_removable ? sbf_add_keys(ours, theirs)
+                   : counted > most            ? counted
+                                               : most;
     /* A part that cannot grow now does so at its next add. */
     sbf_table_settle(table, result, NULL);
     return 0;

@@ -26,8 +26,14 @@ static int plan_step(const struct sbf_table *table, const struct sbf_part *part,
     bool widens = next->slots > part->geometry.slots, splits = next->depth > part->geometry.depth;
     if (status)
         return status;
-    *bytes = sbf_block_size(*next) +
-             (widens ? sbf_spill_size_with(part, 0) : sbf_spill_size_at_most(*next));
+    /* A step empties an ordinary spill, but the cells that count repeats stay, and a doubling
+     * spills many of their copies too. */
+    size_t spill = sbf_spill_size_with(part, 0);
+    if (part->is_removable && spill > sbf_spill_size_at_most(part->geometry))
+        spill *= widens ? 2 : 4;
+    else if (!widens)
+        spill = sbf_spill_size_at_most(*next);
+    *bytes = sbf_block_size(*next) + spill;
     if (!splits)
         return 0;
     uint32_t depth = sbf_directory_of(table)->depth;
@@ -118,7 +124,8 @@ void sbf_shrink(struct sbf_table *table, struct sbf_part *part)
     status = sbf_part_start(&smaller, part, geometry, part->start, allocator, NULL);
     if (!status)
         status = transfer(&smaller, part, allocator);
-    /* In a file of 1.1 or 1.2 a part's account may err by what another's errs the other way. */
+    /* In a file of 1.1 or 1.2 only the sum of the parts' accounts is right, so this one keeps its
+     * error. */
     if (part->geometry.depth)
         smaller.surplus += sbf_part_covered(part) - sbf_part_measure(part, 0);
     smaller.keys = part->keys;
