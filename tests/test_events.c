@@ -10,6 +10,10 @@ static const struct {
     {"2026-03-01 10:00:00", ""},
     {"2026-03-01t12:30:00.25+02:30", ""},
     {"2026-03-01 02:00:00-08", ""},
+    {"2026-03-01 10:00:00.123 UTC", ""},
+    {"2026-03-01 11:00:00.123 +0100", ""},
+    {"3/1/2026 10:00:00.123 AM", "--time-format '%m/%d/%Y %I:%M:%S %p'"},
+    {"202603011000", "--time-format %Y%m%d%H%M"},
     {"1772359200", ""},
     {"1772359200.5", ""},
     {"1772359200123", ""},
@@ -48,6 +52,51 @@ TEST(a_time_that_is_unreadable_or_late_is_refused_or_has_no_key)
     assert_prints("scalebloom dedup --window 1h -k 1 --time-key 2 --lenient in 2>/dev/null | cut "
                   "-f1 | tr '\\n' .",
                   "a.b.a..c.d.");
+}
+
+TEST(a_number_that_reads_as_a_date_is_refused_and_any_other_is_unix_time)
+{
+    enter_scratch();
+    assert_prints("echo 'a 20261301' 'b 946684800000' | xargs -n2 | scalebloom dedup -c --window "
+                  "1h -w -k 1 --time-key 2",
+                  "2\n");
+    assert_dies("echo a 20260301 | scalebloom dedup --window 1h -w -k 1 --time-key 2", "%Y%m%d");
+    assert_dies("echo a 202603011000 | scalebloom dedup --window 1h -w -k 1 --time-key 2",
+                "%Y%m%d");
+    assert_dies("scalebloom dedup --window 1h -w -k 1 --time-key 2 --time-format '%T %Z'",
+                "in place of %Z");
+}
+
+TEST(a_date_and_a_time_of_day_may_be_two_columns_of_csv)
+{
+    assert_prints("printf '2026-03-01,%s,a\\n' 10:00:00 '\"10:30:00\"' 18:00:00 |\n"
+                  "scalebloom dedup --csv -k 3 --time-key 1-2 --window 1h",
+                  "2026-03-01,10:00:00,a\n2026-03-01,18:00:00,a\n");
+}
+
+/* Each midnight of the last 360 days has a repeat that comes two seconds after its twin. */
+TEST(a_log_with_no_year_lies_in_the_last_twelve_months)
+{
+    assert_prints(
+        "today=$(($(date +%s) / 86400)); for day in $(seq $((today - 359)) $today); do\n"
+        "echo @$((day * 86400 - 1)); echo @$((day * 86400 + 1)); done |\n"
+        "LC_ALL=C date -u -f - '+%b %e %T up' | scalebloom dedup -c -w -k 4 --time-key 1-3 "
+        "--time-format '%b %d %T' --window 1h",
+        "360\n");
+}
+
+TEST(a_time_from_the_far_future_leaves_the_file_as_it_was)
+{
+    enter_scratch();
+    assert_dies("printf '%s\\n' 'a 1772359200' 'b 9772359200' 'a 1772359202' >in\n"
+                "scalebloom dedup --window 1h -w -k 1 --time-key 2 -f f in",
+                "line 2: its time, 2279-09-04 00:13:20 UTC, is over a year from now");
+    shell("scalebloom dedup -w -k 1 --time-key 2 -f f --lenient --keyless drop in");
+    ck_assert(last.status == 0 && !*last.out);
+    assert_contains(
+        last.err, "1 of them came too late or too early; the latest time was 2026-03-01 10:00:02");
+    assert_prints("head -2 in | scalebloom dedup -w -k 1 --time-key 2 -f f --as-is",
+                  "b 9772359200\n");
 }
 
 TEST(a_file_follows_its_events_and_never_the_clock)

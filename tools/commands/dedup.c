@@ -57,8 +57,6 @@ static scalebloom *make_filter(const struct arguments *given)
         die("-f names a filter file; pass -k %s to choose fields, or -f ./%s for a file of that "
             "name",
             path, path);
-    if (given->time_key && !GIVEN(given, WINDOW))
-        die("--time-key needs --window");
     if (making_lacks_size(given))
         die("a %s filter needs -n, the number of keys that it is to hold",
             scalebloom_scheme_name((int)making_scheme(given)));
@@ -80,11 +78,12 @@ static void check_settings(const scalebloom *filter, const struct arguments *arg
         die("%s: %s%s", path, error.message,
             strstr(error.message, "its window") ? "; 'scalebloom convert --window' changes it"
                                                 : "");
-    /* The library takes a seed of 0 for none, and lets a union's rate pass for a tighter one. */
+    /* The library takes a seed of 0 to mean that none was asked for. */
     if (GIVEN(arguments, SEED) && arguments->settings.seed != scalebloom_seed(filter))
         die("%s: its seed is not the 0 that was asked for", path);
     if (!GIVEN(arguments, RATE) && epsilon == 0)
         die("%s: it stores no rate; name with -e the share of new lines that may be dropped", path);
+    /* It also lets a filter match the rate that it had before a union raised it. */
     if (epsilon > rate * (1 + 1e-14))
         die("%s: it would drop up to %.15g of new lines; give -e %.15g to accept that", path,
             epsilon, epsilon);
@@ -167,24 +166,23 @@ int run_dedup(const struct arguments *given)
     static scalebloom *filter;
     filter = path ? claim_filter(path, arguments, make_filter) : make_filter(arguments);
     feed_start(filter, 0, path ? path : "the filter");
-    if (path)
+    if (path) {
         check_settings(filter, arguments);
-    const bool has_history = path != NULL;
-    if (has_history)
         history_start(filter, arguments, rate_of(arguments));
+    }
 
     uint64_t new_keys = 0;
     for (struct batch *batch = NULL; (batch = feed_next());) {
         if (!GIVEN(arguments, COUNT))
             output_heading(batch, NULL);
-        new_keys += has_history ? take_through_history(arguments, batch)
-                                : take_at_once(filter, arguments, batch);
+        new_keys +=
+            path ? take_through_history(arguments, batch) : take_at_once(filter, arguments, batch);
     }
     if (GIVEN(arguments, COUNT))
         printf("%" PRIu64 "\n", GIVEN(arguments, REPEATED) ? feed_tally().keyed - new_keys
                                                            : kept_rows(arguments, new_keys));
     output_finish();
-    if (has_history)
+    if (path)
         history_finish();
     if (GIVEN(arguments, STATS))
         print_stats(filter, arguments, new_keys);

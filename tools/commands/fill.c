@@ -65,8 +65,6 @@ static void check_create_options(const struct arguments *arguments)
                         OPTION(SHARDS) | OPTION(SCHEME));
     if (GIVEN(arguments, BITS) != GIVEN(arguments, HASHES))
         die("--bits and --hashes go together");
-    if (arguments->time_key && !GIVEN(arguments, WINDOW))
-        die("--time-key needs --window");
     if (making_lacks_size(arguments) && GIVEN(arguments, SHARDS))
         die("fixed shards must all have one size; give it with -n");
 }

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 static struct cutter cutter;
@@ -16,7 +17,7 @@ static uint64_t total_size, lines_read;
 static struct tally tally;
 static struct batch *current;
 static size_t file_width;
-static uint64_t window, latest; /* under --time-key */
+static uint64_t window, latest, untimely; /* under --time-key */
 static bool asks_key_type;
 
 static void check_input(const char *path)
@@ -146,6 +147,9 @@ static void report_keyless(void)
     if (!GIVEN(cutter.arguments, STATS))
         report_warning("%" PRIu64 " %s no key", tally.keyless,
                        tally.keyless == 1 ? "row had" : "rows had");
+    if (untimely)
+        report_warning("%" PRIu64 " of them came too late or too early; the latest time was %s",
+                       untimely, time_text(latest).text);
 }
 
 /* Ends the batch with a fault in the line after these. */
@@ -159,32 +163,43 @@ static void cut_short(struct batch *batch, size_t count, size_t keyless, uint64_
     batch->ends_file = false;
 }
 
-static void refuse_late(struct batch *batch, size_t index)
+static void refuse_time(struct batch *batch, size_t index)
 {
     uint64_t lines = 0;
     for (size_t at = batch->begin; at < batch->records[index].start; at++)
         lines += batch->text.bytes[at] == batch->layout->dialect.terminator;
-    fault_note(&batch->fault,
-               "its time, %s, is more than the window before the latest, %s; sort the rows, mend a "
-               "wrong time, or pass --lenient",
-               time_text(batch->times[index]).text, time_text(latest).text);
+    if (batch->times[index] > latest)
+        fault_note(&batch->fault,
+                   "its time, %s, is over a year from now; mend it, or pass --lenient, or --as-is "
+                   "if it is right",
+                   time_text(batch->times[index]).text);
+    else
+        fault_note(&batch->fault,
+                   "its time, %s, is more than the window before the latest, %s; sort the rows, or "
+                   "pass --lenient, with --keyless drop if an earlier run has seen them",
+                   time_text(batch->times[index]).text, time_text(latest).text);
     cut_short(batch, index, batch_keyless_from(batch, index + 1), lines);
 }
 
-/* A row that is late by more than the window may repeat one that has been forgotten. */
+/* A row that is late by more than the window may repeat one that has been forgotten. One from the
+ * far future would empty the window, and make every other row late for good. */
 static void take_times(struct batch *batch)
 {
     size_t kept = 0, keyless = batch->keyless_count;
+    uint64_t horizon =
+        GIVEN(cutter.arguments, AS_IS) ? UINT64_MAX : (uint64_t)time(NULL) + 366 * 86400;
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->times[i] + window >= latest) {
+        if (batch->times[i] + window >= latest &&
+            (batch->times[i] <= horizon || batch->times[i] <= latest)) {
             latest = batch->times[i] > latest ? batch->times[i] : latest;
             batch->records[kept] = batch->records[i];
             batch->digests[kept] = batch->digests[i];
             batch->times[kept++] = batch->times[i];
         } else if (is_lenient(cutter.arguments)) {
             batch_add_keyless(batch, batch->records[i]);
+            untimely++;
         } else {
-            refuse_late(batch, i);
+            refuse_time(batch, i);
         }
     }
     batch->count = kept;

@@ -30,21 +30,11 @@ int keys_hash(struct keys *keys, size_t width, size_t count, scalebloom_digest *
     return status;
 }
 
-static scalebloom_key without_spaces(scalebloom_key value)
-{
-    const char *start = value.data, *end = start + value.size;
-    while (start < end && (*start == ' ' || (*start >= '\t' && *start <= '\r')))
-        start++;
-    while (start < end && (end[-1] == ' ' || (end[-1] >= '\t' && end[-1] <= '\r')))
-        end--;
-    return (scalebloom_key){start, (size_t)(end - start)};
-}
-
 /* Only the library knows Unicode's other spaces, so it is asked whether it trims such a value away.
  */
 static bool is_blank(const struct keys *keys, scalebloom_key value)
 {
-    scalebloom_key pair[] = {without_spaces(value), {"", 0}};
+    scalebloom_key pair[] = {row_trim(value), {"", 0}};
     unsigned char first = pair->size ? *(const unsigned char *)pair->data : 0;
     scalebloom_digest digests[2];
     return !pair->size || (keys->trims && (first == 0xc2 || (first >= 0xe1 && first <= 0xe3)) &&
@@ -54,7 +44,7 @@ static bool is_blank(const struct keys *keys, scalebloom_key value)
 
 static bool parse_integer(scalebloom_key value, size_t width, uint64_t *number)
 {
-    value = without_spaces(value);
+    value = row_trim(value);
     const char *at = value.data, *end = at + value.size;
     bool is_negative = at < end && *at == '-';
     at += at < end && (*at == '-' || *at == '+');
@@ -98,14 +88,14 @@ static inline bool add_value(struct keys *keys, scalebloom_key value, bool count
     return true;
 }
 
-/* A database's \N is no value either. Beside other fields it stays text, as stored filters have it.
- */
+/* A database's \N is no value either. Beside other fields it stays text, so that files of 1.2 keep
+ * their keys. */
 static inline bool add_field(struct keys *keys, const struct arguments *arguments,
                              scalebloom_key value, struct fault *fault)
 {
     for (size_t i = 0; value.data && i < arguments->null_count; i++)
-        if (strlen(arguments->nulls[i]) == value.size &&
-            memcmp(value.data, arguments->nulls[i], value.size) == 0)
+        if (row_are_same(row_trim(value),
+                         (scalebloom_key){arguments->nulls[i], strlen(arguments->nulls[i])}))
             value = (scalebloom_key){NULL, SCALEBLOOM_NULL_FIELD};
     const char *text = value.data;
     bool is_usual = text && value.size > 2 && *text > ' ' && *text < 0x7f;
@@ -130,12 +120,9 @@ enum role keys_take_row(struct keys *keys, const struct layout *layout, const st
                 return ROLE_BAD_RECORD;
     if (!keys->has_value || columns->count == columns->of_key)
         return keys->has_value ? ROLE_KEY : ROLE_KEYLESS;
-    /* A range of words, such as a date and a time of day, is taken with what lies between them. */
-    scalebloom_key time = row->fields[choice->first - 1],
-                   last = row->fields[MIN(choice->last, row->count) - 1];
-    if (!layout->dialect.is_csv)
-        time.size = (size_t)((const char *)last.data - (const char *)time.data) + last.size;
-    return times_parse(&keys->time, without_spaces(time), layout->arguments->time_format, fault)
+    return times_parse(&keys->time, row->fields + choice->first - 1,
+                       MIN(choice->last, row->count) + 1 - choice->first,
+                       layout->arguments->time_format, fault)
                ? ROLE_KEY
                : ROLE_BAD_RECORD;
 }
@@ -170,8 +157,7 @@ static enum role take_members(struct keys *keys, const struct arguments *argumen
                               scalebloom_key line, struct fault *fault)
 {
     scalebloom_key value;
-    enum role role =
-        *(const char *)line.data == '{' || without_spaces(line).size ? ROLE_KEY : ROLE_BLANK;
+    enum role role = *(const char *)line.data == '{' || row_trim(line).size ? ROLE_KEY : ROLE_BLANK;
     for (size_t i = 0; role == ROLE_KEY && i < arguments->json_key_count; i++)
         if ((role = find_member(keys, arguments->json_keys[i], line, &value, fault)) == ROLE_KEY &&
             !add_field(keys, arguments, value, fault))
@@ -180,7 +166,7 @@ static enum role take_members(struct keys *keys, const struct arguments *argumen
         return role != ROLE_KEY || keys->has_value ? role : ROLE_KEYLESS;
     role = find_member(keys, arguments->time_key, line, &value, fault);
     return role != ROLE_KEY ||
-                   times_parse(&keys->time, value.data ? value : (scalebloom_key){"null", 4},
+                   times_parse(&keys->time, value.data ? &value : &(scalebloom_key){"null", 4}, 1,
                                arguments->time_format, fault)
                ? role
                : ROLE_BAD_RECORD;

@@ -20,10 +20,14 @@ static void check_options(const struct arguments *arguments)
         die("-d needs -k or --csv");
     if (GIVEN(arguments, WORDS) && !arguments->key)
         die("-w needs -k");
-    if (arguments->time_key && !(arguments->given & (OPTION(KEY) | OPTION(CSV) | OPTION(JSON_KEY))))
-        die("--time-key needs -k, --csv or --json-key");
+    if ((arguments->time_key || arguments->null_count) &&
+        !(arguments->given & (OPTION(KEY) | OPTION(CSV) | OPTION(JSON_KEY))))
+        die("--%s needs -k, --csv or --json-key", arguments->time_key ? "time-key" : "null");
     if (arguments->time_format && !arguments->time_key)
         die("--time-format needs --time-key");
+    if (arguments->time_format && strstr(arguments->time_format, "%Z"))
+        die("--time-format cannot tell a zone's offset from its name; write the name in place of "
+            "%%Z");
     if (GIVEN(arguments, CSV) && arguments->delimiter == '"')
         die("-d cannot be the quote of --csv");
 }

@@ -64,6 +64,21 @@ static inline size_t row_size(const char *start, const char *ending)
     return (size_t)(ending - start);
 }
 
+static inline scalebloom_key row_trim(scalebloom_key field)
+{
+    const char *start = field.data, *end = start + field.size;
+    while (start < end && (*start == ' ' || (*start >= '\t' && *start <= '\r')))
+        start++;
+    while (start < end && (end[-1] == ' ' || (end[-1] >= '\t' && end[-1] <= '\r')))
+        end--;
+    return (scalebloom_key){start, (size_t)(end - start)};
+}
+
+static inline bool row_are_same(scalebloom_key a, scalebloom_key b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 void row_seek(struct scan *scan, const char *start);
 
 /* Finds at least the first `wanted` fields of the row at `start`, where the scan stands. They last

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE /* strptime */
 #include "input/times.h"
 
+#include "input/row.h"
+
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -32,16 +34,6 @@ static const char *after_fraction(const char *text)
                : text;
 }
 
-/* The number of digits tells the unit. 11, 14 and 17 fit none, and 14 are more likely a date. */
-static int64_t parse_unix(const char *text)
-{
-    size_t digits = count_digits(text);
-    if (!digits || digits > 19 || *after_fraction(text + digits) ||
-        (digits > 10 && digits % 3 == 2))
-        return -1;
-    return digits_at(text, digits <= 10 ? digits : 9 + digits % 3);
-}
-
 /* timegm would take longer than all else that is done with a row. */
 static int64_t days_since_1970(int64_t year, int64_t month, int64_t day)
 {
@@ -55,10 +47,26 @@ static int64_t days_since_1970(int64_t year, int64_t month, int64_t day)
     return (year - 1970) * 365 + leap_days + before[month - 1] + (month > 2 && is_leap) + day - 1;
 }
 
-/* Gives the seconds east of UTC of "", "Z", "+02", "+0200" or "+02:00", or INT32_MAX. */
+/* Seconds have up to 10 digits, and each smaller unit 3 more. From 1973 on that leaves no time with
+ * 11, 14 or 17. A number such as 20260301 would be a time in 1970, and is refused as a likely date.
+ */
+static int64_t parse_unix(const char *text)
+{
+    size_t digits = count_digits(text);
+    bool is_date =
+        (digits == 8 || digits == 12) && digits_at(text, 4) < 2100 &&
+        days_since_1970(digits_at(text, 4), digits_at(text + 4, 2), digits_at(text + 6, 2)) >= 0;
+    if (!digits || digits > 19 || *after_fraction(text + digits) || is_date ||
+        (digits > 10 && digits % 3 == 2))
+        return -1;
+    return digits_at(text, digits <= 10 ? digits : 9 + digits % 3);
+}
+
+/* Gives the seconds east of UTC of "", "Z", "UTC", "+02", "+0200" or "+02:00", or INT32_MAX. */
 static int64_t parse_offset(const char *text)
 {
-    if (!*text || ((*text | 0x20) == 'z' && !text[1]))
+    text += *text == ' ';
+    if (!*text || ((*text | 0x20) == 'z' && !text[1]) || strcmp(text, "UTC") == 0)
         return 0;
     size_t size = strlen(text);
     int64_t hours = size >= 3 ? digits_at(text + 1, 2) : -1,
@@ -84,30 +92,55 @@ static int64_t parse_rfc_3339(const char *text)
            hour * 3600 + minute * 60 + second - offset;
 }
 
-static int64_t parse_by_format(const char *text, const char *format)
+static int64_t seconds_in_year(const struct tm *parts, int64_t year)
 {
-    /* A format without a year, as syslog's is, gets one in which every date exists. */
-    struct tm parts = {.tm_year = 72, .tm_mday = 1};
+    return days_since_1970(year, parts->tm_mon + 1, parts->tm_mday) * 86400 +
+           parts->tm_hour * 3600 + parts->tm_min * 60 + parts->tm_sec - parts->tm_gmtoff;
+}
+
+static int64_t parse_by_format(char *text, const char *format)
+{
+    /* strptime has no directive for a fraction of a second, so that is cut out. */
+    for (char *colon = text; (colon = strchr(colon, ':')); colon++) {
+        const char *rest = count_digits(colon + 1) == 2 ? after_fraction(colon + 3) : NULL;
+        if (rest)
+            memmove(colon + 3, rest, strlen(rest) + 1);
+    }
+    struct tm parts = {.tm_year = -1, .tm_mday = 1};
     const char *rest = strptime(text, format, &parts);
     if (!rest || *after_fraction(rest))
         return -1;
-    return days_since_1970(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday) * 86400 +
-           parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec - parts.tm_gmtoff;
+    if (parts.tm_year != -1)
+        return seconds_in_year(&parts, parts.tm_year + 1900);
+    /* A date with no year, as syslog's is, is the last such up to tomorrow. */
+    int64_t tomorrow = time(NULL) + 86400, found = -1;
+    for (int64_t year = 1971 + tomorrow / 86400 / 365;
+         year >= 1970 && (found < 0 || found > tomorrow); year--)
+        found = seconds_in_year(&parts, year);
+    return found;
 }
 
-bool times_parse(uint64_t *seconds, scalebloom_key text, const char *format, struct fault *fault)
+bool times_parse(uint64_t *seconds, const scalebloom_key *fields, size_t count, const char *format,
+                 struct fault *fault)
 {
     char copy[128];
-    size_t size = MIN(text.size, sizeof copy - 1);
-    memcpy(copy, text.data, size);
+    size_t size = 0;
+    for (size_t i = 0; i < count && size < sizeof copy - 1; i++) {
+        if (i)
+            copy[size++] = ' ';
+        scalebloom_key field = row_trim(fields[i]);
+        field.size = MIN(field.size, sizeof copy - 1 - size);
+        memcpy(copy + size, field.data, field.size);
+        size += field.size;
+    }
     copy[size] = '\0';
-    int64_t time = size < text.size               ? -1
+    int64_t time = size == sizeof copy - 1        ? -1
                    : format                       ? parse_by_format(copy, format)
                    : size >= 19 && copy[4] == '-' ? parse_rfc_3339(copy)
                                                   : parse_unix(copy);
     *seconds = (uint64_t)time;
-    return time >= 0 ||
-           FAIL(fault, "its time '%.40s' %s", copy,
-                format ? "does not fit --time-format, or is before 1970"
-                       : "is neither RFC 3339 nor Unix time, from 1970 on; pass --time-format");
+    return time >= 0 || FAIL(fault, "its time '%.40s' %s", copy,
+                             format ? "does not fit --time-format, or is before 1970"
+                                    : "is neither RFC 3339 nor clearly Unix time; pass "
+                                      "--time-format, such as %Y%m%d or %s");
 }

@@ -1,4 +1,4 @@
-/* The times of events, as logs write them. */
+/* The time of an event, as --time-key finds it. */
 #ifndef INPUT_TIMES_H
 #define INPUT_TIMES_H
 
@@ -6,8 +6,9 @@
 
 #include <scalebloom.h>
 
-/* Gives whole seconds since 1970, from RFC 3339 or Unix time, or by strptime's `format` unless that
- * is NULL. A time without an offset is in UTC. */
-bool times_parse(uint64_t *seconds, scalebloom_key text, const char *format, struct fault *fault);
+/* Gives the whole seconds since 1970 that the fields spell, with a space between each two. Without
+ * a `format` for strptime that is RFC 3339 or Unix time. */
+bool times_parse(uint64_t *seconds, const scalebloom_key *fields, size_t count, const char *format,
+                 struct fault *fault);
 
 #endif

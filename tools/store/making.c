@@ -42,6 +42,8 @@ scalebloom *making_filter(const struct arguments *arguments, uint64_t keys, doub
 {
     if (is_fixed(arguments) && (GIVEN(arguments, GROWTH) || GIVEN(arguments, TIGHTENING)))
         die("a fixed filter has no --growth or --tightening");
+    if (arguments->time_key && !GIVEN(arguments, WINDOW))
+        die("--time-key needs --window");
     scalebloom_options options = arguments->settings;
     options.scheme = making_scheme(arguments);
     keys = GIVEN(arguments, KEYS) ? arguments->keys : keys;
