@@ -19,11 +19,6 @@ struct keyless {
     size_t before; /* how many of the batch's records with a key come before it */
 };
 
-enum {
-    /* The bytes after the text that a parser may read. */
-    BATCH_PADDING = 64
-};
-
 struct batch {
     /* The cutter sets these. */
     const char *name; /* the file's, for messages */
@@ -47,9 +42,9 @@ struct batch {
         uint64_t lines;
         size_t keyless;
     } first_row;
-    uint64_t lines; /* that were taken; a fault in a line is in the next */
+    uint64_t lines; /* that were read without a fault */
     bool *answers;  /* the filter's */
-    size_t hits;    /* among them, if the feed looks keys up */
+    size_t hits;    /* the answers that are yes, if the feed looks keys up */
     size_t keyless_count, keyless_capacity;
     struct keyless *keyless;
 

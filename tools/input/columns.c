@@ -87,40 +87,32 @@ static size_t find_name(scalebloom_key name, const struct row *header, bool exac
 {
     for (size_t i = after; i < header->count; i++) {
         scalebloom_key field = header->fields[i];
-        if (exactly ? field.size == name.size && memcmp(field.data, name.data, name.size) == 0
-                    : columns_are_alike(field, name))
+        if (exactly ? row_are_same(field, name) : columns_are_alike(field, name))
             return i + 1;
     }
     return 0;
 }
 
-bool columns_are_in(const struct columns *columns, const struct row *header)
+size_t columns_count_in(const struct columns *columns, const struct row *header)
 {
+    size_t count = 0;
     for (size_t i = 0; i < columns->count; i++)
-        if (columns->choices[i].name.data && !find_name(columns->choices[i].name, header, false, 0))
-            return false;
-    return true;
+        count +=
+            columns->choices[i].name.data && find_name(columns->choices[i].name, header, false, 0);
+    return count;
 }
 
 /* A name such as 2024, or one with a comma, is taken for something else. */
 static bool check_unnameable(const struct columns *columns, const struct row *header,
                              struct fault *fault)
 {
-    for (const char *at = columns->list;; at++) {
-        for (const char *end = at + strcspn(at, ",");; end += 1 + strcspn(end + 1, ",")) {
-            scalebloom_key name = {at, (size_t)(end - at)};
-            size_t found = find_name(name, header, true, 0);
-            if (found && (memchr(at, ',', name.size) || strspn(at, "0123456789-") >= name.size))
-                return FAIL(fault,
-                            "-k takes '%.*s' for numbers or a list; for the column of that name, "
-                            "pass --header -k %zu",
-                            (int)name.size, at, found);
-            if (!*end)
-                break;
-        }
-        if (!(at = strchr(at, ',')))
-            return true;
-    }
+    size_t found =
+        find_name((scalebloom_key){columns->list, strlen(columns->list)}, header, true, 0);
+    return !found || (columns->of_key == 1 && columns->choices->name.data) ||
+           FAIL(fault,
+                "-k takes '%s' for numbers or a list; for the column of that name, pass --header "
+                "-k %zu",
+                columns->list, found);
 }
 
 static bool refuse_name(scalebloom_key wanted, const struct row *header, const char *advice,

@@ -19,8 +19,8 @@ struct columns {
 /* Reads a list such as "2", "1,3-5", "4-" or "id,email". A bad one ends the program. */
 struct columns columns_parse(const char *list, const char *time);
 
-/* Whether a header has every column that is chosen by name. */
-bool columns_are_in(const struct columns *columns, const struct row *header);
+/* How many of the columns that are chosen by name a header has. */
+size_t columns_count_in(const struct columns *columns, const struct row *header);
 
 /* Whether two names differ only in case, and in the spaces and quotes around them. */
 bool columns_are_alike(scalebloom_key a, scalebloom_key b);

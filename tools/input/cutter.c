@@ -41,7 +41,7 @@ static bool decide_endings(struct cutter *cutter, const struct buffer *text, str
         last--;
     bool bare = memchr(start, '\r', (size_t)(last - start));
     bool is_all = cutter->source.has_ended || text->size >= DECIDING_BYTES;
-    struct scan scan = {{',', '\r', true, false}, .end = newline};
+    struct scan scan = {{cutter->layout->dialect.delimiter, '\r', true, false}, .end = last};
     if (!is_all && (!newline || (text->size < SNIFFED_BYTES && memchr(start, '\0', text->size)) ||
                     (bare && newline + 1 == end)))
         return true;
@@ -84,7 +84,7 @@ static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
 {
     struct buffer *text = &batch->text;
     size_t fresh = text->size, before = 0;
-    buffer_room(text, chunk_size + BATCH_PADDING);
+    buffer_room(text, chunk_size + ROW_PADDING);
     double deadline = seconds_now() + wait * 1e-3;
     do {
         before = text->size;
@@ -93,7 +93,7 @@ static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
     } while (text->size > before && fresh > chunk_size && text->size < 2 * fresh &&
              text->size <= MAX_RECORD + MAX_TRIMMINGS &&
              (cutter->source.size || seconds_now() < deadline));
-    memset(buffer_room(text, BATCH_PADDING), 0, BATCH_PADDING);
+    memset(buffer_room(text, ROW_PADDING), 0, ROW_PADDING);
     if (cutter->endings == ENDINGS_UNKNOWN) {
         if (!sniff_text(text->bytes, text->size, &batch->fault) ||
             !decide_endings(cutter, text, &batch->fault))
@@ -106,11 +106,11 @@ static bool read_more(struct cutter *cutter, struct batch *batch, int wait)
         mend_returns(cutter, text, fresh);
     if (cutter->source.has_ended)
         end_last_line(cutter, text);
-    memset(buffer_room(text, BATCH_PADDING), 0, BATCH_PADDING);
+    memset(buffer_room(text, ROW_PADDING), 0, ROW_PADDING);
     return true;
 }
 
-/* Only the first file's is printed, so the others' rows must fit under it. */
+/* Only the first file's header is printed, so the others' rows must fit under it. */
 static bool take_heading(struct cutter *cutter, struct batch *batch, const char *start,
                          const char *ending)
 {
@@ -184,8 +184,8 @@ static void cut(struct cutter *cutter, struct batch *batch)
     else
         buffer_append(&cutter->rest, text->bytes + whole, text->size - whole);
     text->size = whole;
-    /* Under --lenient a quote counts as stray only once it is open for more than the limit itself.
-     */
+    /* Under --lenient a quote is stray once it has been open for the limit. It may open at the end
+     * of a line of that length, so twice the limit may have to be read. */
     bool is_quoted = cutter->rest.size > MAX_RECORD &&
                      memchr(cutter->rest.bytes, terminator(cutter), cutter->rest.size);
     if (!batch->state &&

@@ -25,8 +25,7 @@ struct cutter {
     } endings;
     bool is_after_return;
     uint64_t opening_lines; /* that were taken before the layout was settled */
-    bool has_begun;
-    struct buffer rest; /* the unfinished record */
+    struct buffer rest;     /* the unfinished record */
 };
 
 /* Reads once, waiting so many milliseconds at most, and puts what is now whole in the batch. It is

@@ -2,9 +2,11 @@
 
 #include <sys/param.h>
 
-static bool are_same(scalebloom_key a, scalebloom_key b)
+static bool suggest_csv(char delimiter, struct fault *fault)
 {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return FAIL(fault,
+                "it has a quoted field; pass --csv -d '%s', or --as-is if quotes are just text",
+                delimiter == '\t' ? "\\t" : (char[]){delimiter, '\0'});
 }
 
 static bool suggest_delimiter(const struct layout *layout, char other, const char *advice,
@@ -30,8 +32,8 @@ bool doubts_check_syntax(const struct layout *layout, const struct row *row, str
                 "a field goes on after its closing quote; a quote inside quotes must be doubled");
 }
 
-/* In "1,50;2,25" the commas are decimal, but in "Lee; Kim" the space shows a semicolon to be prose.
- */
+/* Gives a character outside quotes that may be the row's true delimiter, or 0. The semicolon of
+ * "1,50;2,25" is one, but that of "Lee; Kim" is prose, as its space shows. */
 static char other_delimiter(const struct row *row, scalebloom_key text)
 {
     for (size_t i = 0; i < row->count; i++) {
@@ -72,7 +74,7 @@ bool doubts_check_quotes(const struct layout *layout, const struct row *row, sca
     const struct arguments *arguments = layout->arguments;
     char delimiter = layout->dialect.delimiter;
     if (arguments->given & (OPTION(AS_IS) | OPTION(WORDS) | OPTION(ZERO)) ||
-        (GIVEN(arguments, DELIMITER) && delimiter != ',' && delimiter != ';'))
+        (GIVEN(arguments, DELIMITER) && !strchr(",;|", delimiter)))
         return true;
     struct scan scan = {
         {delimiter, '\n', true, false}, (const char *)text.data + text.size, .is_final = true};
@@ -82,11 +84,8 @@ bool doubts_check_quotes(const struct layout *layout, const struct row *row, sca
     for (const struct choice *choice = layout->columns.choices;
          !trial->state && choice < layout->columns.choices + layout->columns.count; choice++)
         for (size_t i = choice->first; !differs && i <= MIN(choice->last, row->count); i++)
-            differs = !are_same(row->fields[i - 1], trial->fields[i - 1]);
-    return !differs ||
-           FAIL(fault,
-                "it has a quoted field; pass --csv -d '%s', or --as-is if quotes are just text",
-                delimiter == '\t' ? "\\t" : (char[]){delimiter, '\0'});
+            differs = !row_are_same(row->fields[i - 1], trial->fields[i - 1]);
+    return !differs || suggest_csv(delimiter, fault);
 }
 
 /* Under a header a row may leave out its last fields, or end with empty ones. */
@@ -97,7 +96,9 @@ bool doubts_check_width(const struct layout *layout, const struct row *row, stru
         is_shifted |= row->fields[i].size > 0;
     bool may_be_from_r = layout->has_header && row->count == layout->width + 1;
     return !is_shifted ||
-           FAIL(fault, "it has %zu fields, but the %s has %zu%s%s, or --as-is if rows may differ",
+           FAIL(fault,
+                "it has %zu fields, but the %s has %zu; quote any delimiter in a field%s%s, or "
+                "--as-is if rows may differ",
                 row->count, layout->has_header ? "header" : "first row", layout->width,
                 layout->title_advice,
                 may_be_from_r ? " or has no name for the first column, and choose columns by number"
@@ -110,8 +111,13 @@ bool doubts_check_first(const struct layout *layout, struct fault *fault)
     scalebloom_key text = {layout->text.bytes, layout->text.size};
     if (!doubts_check_syntax(layout, row, fault))
         return false;
-    if (!layout->by_columns || layout->columns.named || GIVEN(layout->arguments, AS_IS))
+    if (!layout->by_columns || GIVEN(layout->arguments, AS_IS))
         return true;
+    /* A name is found with its quotes too, but the values under it would keep theirs. */
+    if (layout->columns.named)
+        return layout->dialect.is_csv || layout->dialect.by_blanks ||
+               doubts_first_byte(*row->fields) != '"' ||
+               suggest_csv(layout->dialect.delimiter, fault);
     /* A spreadsheet pads a title with empty fields, so it can pass for a header. */
     bool is_title = layout->has_header && row->count > 1 + (layout->columns.needed == 1);
     for (size_t i = 1; i < row->count; i++)
@@ -126,7 +132,7 @@ static size_t count_of(scalebloom_key field, const struct row *row)
 {
     size_t count = 0;
     for (size_t i = 0; i < row->count; i++)
-        count += are_same(field, row->fields[i]);
+        count += row_are_same(field, row->fields[i]);
     return count;
 }
 
@@ -138,7 +144,7 @@ enum role doubts_check_names(const struct layout *layout, const struct row *row,
     bool is_same = row->count == header->count,
          has_all = is_same && !GIVEN(layout->arguments, AS_IS);
     for (size_t i = 0; is_same && i < row->count; i++)
-        is_same = are_same(row->fields[i], header->fields[i]);
+        is_same = row_are_same(row->fields[i], header->fields[i]);
     for (size_t i = 0; !is_same && has_all && i < row->count; i++)
         has_all = count_of(header->fields[i], row) == count_of(header->fields[i], header);
     if (is_same || !has_all)

@@ -27,7 +27,14 @@ static inline unsigned char doubts_first_byte(scalebloom_key field)
     return field.size ? *(const unsigned char *)field.data : 0;
 }
 
-/* Nearly every row fails this, and is spared the last check. */
+/* Under --lenient a row that lacks the key's fields has no key. One that has them must not lose its
+ * key to a doubt, so that is refused all the same. */
+static inline enum role doubts_role(const struct layout *layout, const struct row *row)
+{
+    return row->state || row->count < layout->columns.needed ? ROLE_BAD_RECORD : ROLE_BAD_FILE;
+}
+
+/* Nearly every row fails this, and is spared doubts_check_names. */
 static inline bool doubts_starts_with_name(const struct layout *layout, scalebloom_key field)
 {
     return layout->name_sizes[doubts_first_byte(field)] >> field.size % 64 & 1;

@@ -4,7 +4,7 @@
 
 #include "input/layout.h"
 
-/* One thread's. All but the first four start as zeros. */
+/* Each thread has its own. The members after `trims` start as zeros. */
 struct keys {
     const scalebloom *filter; /* or NULL if it is yet to be made, with `settings` */
     scalebloom_options settings;

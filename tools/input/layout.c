@@ -72,18 +72,21 @@ static const char *split_first(struct layout *layout, struct dialect dialect, co
     return row_split(&layout->first_row, &scan, start, SIZE_MAX);
 }
 
-static bool has_names(const struct layout *layout)
+static size_t count_names(const struct layout *layout)
 {
-    return !layout->first_row.state && columns_are_in(&layout->columns, &layout->first_row);
+    return layout->first_row.state ? 0 : columns_count_in(&layout->columns, &layout->first_row);
 }
 
 /* Takes the one dialect under which the header has the named columns, if the options' does not.
- * Returns false if that depends on text that has not come yet. */
+ * Where none has all, the one with the most gives the message. Returns false if that depends on
+ * text that has not come yet. */
 static bool follow_header(struct layout *layout, scalebloom_key line, struct scan scan)
 {
     if (!split_first(layout, layout->dialect, line.data, scan))
         return false;
-    if (has_names(layout) && (layout->dialect.is_csv || !memchr(line.data, '"', line.size)))
+    size_t most = count_names(layout);
+    if (most == layout->columns.named &&
+        (layout->dialect.is_csv || !memchr(line.data, '"', line.size)))
         return true;
     struct dialect fitting = layout->dialect;
     int fits = 0;
@@ -91,10 +94,12 @@ static bool follow_header(struct layout *layout, scalebloom_key line, struct sca
         struct dialect dialect = {*delimiter, '\n', true, false};
         if (!split_first(layout, dialect, line.data, scan))
             return false;
-        if (has_names(layout) && !fits++)
-            fitting = dialect;
+        size_t names = count_names(layout);
+        fits = names > most ? 1 : fits + (names == most);
+        fitting = names >= most ? dialect : fitting;
+        most = names > most ? names : most;
     }
-    layout->dialect = fits == 1 ? fitting : layout->dialect;
+    layout->dialect = most && fits == 1 ? fitting : layout->dialect;
     return true;
 }
 
@@ -126,12 +131,12 @@ static enum role take_first_row(struct layout *layout, scalebloom_key text, stru
     const struct row *row = &layout->first_row;
     layout->text.size = 0;
     buffer_append(&layout->text, text.data, text.size);
-    memset(buffer_room(&layout->text, 64), 0, 64);
+    memset(buffer_room(&layout->text, ROW_PADDING), 0, ROW_PADDING);
     split_first(layout, layout->dialect, layout->text.bytes,
                 (struct scan){.end = layout->text.bytes + text.size, .is_final = true});
     if (!doubts_check_first(layout, fault) ||
         !columns_find(&layout->columns, row, layout->title_advice, fault))
-        return layout->has_header ? ROLE_BAD_FILE : ROLE_BAD_RECORD;
+        return layout->has_header ? ROLE_BAD_FILE : doubts_role(layout, row);
     if ((layout->has_header || layout->dialect.is_csv) && !GIVEN(layout->arguments, AS_IS))
         layout->width = row->count;
     for (size_t i = 0; layout->has_header && i < row->count; i++)
@@ -149,15 +154,15 @@ enum role layout_take(struct layout *layout, const char *start, struct scan scan
     if (!*ending)
         return ROLE_UNFINISHED;
     scalebloom_key text = {start, row_size(start, *ending)};
-    /* Spreadsheets save an empty row as a line of delimiters. */
-    char blanks[] = {' ', ',', ';', '\t', '|', layout->dialect.delimiter, '\0'};
     bool is_split = layout->by_columns && layout->dialect.terminator;
-    if (!text.size || (is_split && strspn(start, blanks) >= text.size))
+    bool header_may_say = is_split && layout->columns.named && !layout->is_delimiter_said;
+    /* Until a header has said which delimiter the file has, an empty row may be of any. */
+    if (!text.size || (is_split && row_is_blank(layout->dialect, text)) ||
+        (header_may_say && strspn(start, " ,;\t|") >= text.size))
         return ROLE_BLANK;
     if (is_split && noted_by_excel(start, text.size))
         return follow_note(layout, noted_by_excel(start, text.size), line, fault);
-    if (is_split && layout->columns.named && !layout->is_delimiter_said &&
-        !follow_header(layout, text, scan))
+    if (header_may_say && !follow_header(layout, text, scan))
         return ROLE_UNFINISHED;
     if (!(*ending = split_first(layout, layout->dialect, start, scan)))
         return ROLE_UNFINISHED;

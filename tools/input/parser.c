@@ -26,7 +26,7 @@ static void hash_waiting(struct parser *parser, struct batch *batch)
     parser->waiting = 0;
 }
 
-/* The record's fields are the last that were appended, and take this many bytes. */
+/* The record's fields are the last that were appended, and their structs take `size` bytes. */
 static inline void keep(struct parser *parser, struct batch *batch, struct record record,
                         size_t size)
 {
@@ -46,24 +46,17 @@ static bool check_marks(const struct parser *parser, const struct layout *layout
     if (line.size > 2 && memcmp(line.data, "\xff\xfe", 2) == 0 &&
         memchr(line.data, '\0', line.size))
         return sniff_text(line.data, line.size, fault);
-    /* In other text the same character is a rare kind of space. Joined rows show by their width. */
-    return layout->by_columns || layout->arguments->given & (OPTION(JSON_KEY) | OPTION(AS_IS)) ||
+    /* The mark, U+FEFF, is also a rare kind of space. So it is suspect only in a file that began
+     * with one or in a list, and not where the width of two joined rows would give them away. */
+    return layout->width > 1 || layout->arguments->given & (OPTION(JSON_KEY) | OPTION(AS_IS)) ||
            !(layout->began_with_mark || parser->keys.skips_empty) ||
            !memmem(line.data, line.size, BYTE_ORDER_MARK, 3) ||
            FAIL(fault, "it has a byte order mark inside it, as when a file with no last newline is "
                        "joined to another; pass the files one by one, or --as-is");
 }
 
-/* Spreadsheets save an empty row as a line of delimiters. */
-static inline bool is_blank(struct dialect dialect, scalebloom_key line)
-{
-    for (const char *at = line.data, *end = at + line.size; at < end; at++)
-        if (*at != dialect.delimiter && *at != ' ' && *at != '\t')
-            return false;
-    return true;
-}
-
-/* A delimiter may end every row under a header. One that ends only some has been pushed there. */
+/* A delimiter may end every row under a header. If it ends only some, an unquoted one earlier in
+ * those rows has pushed their empty last field out. */
 static bool check_padding(struct batch *batch, size_t width, uint64_t lines, struct fault *fault)
 {
     if (!batch->first_row.width)
@@ -84,12 +77,11 @@ static inline enum role take_row(struct parser *parser, struct batch *batch,
                          : ROLE_KEY;
     if (role != ROLE_KEY)
         return role;
-    if ((contents.other_delimiters || row->count == 1) &&
-        !doubts_check_delimiter(layout, row, text, "", fault))
-        return ROLE_BAD_RECORD;
-    if (contents.quotes && memchr(text.data, '"', text.size) &&
-        !doubts_check_quotes(layout, row, text, &parser->trial, fault))
-        return ROLE_BAD_RECORD;
+    if (((contents.other_delimiters || row->count == 1) &&
+         !doubts_check_delimiter(layout, row, text, "", fault)) ||
+        (contents.quotes && memchr(text.data, '"', text.size) &&
+         !doubts_check_quotes(layout, row, text, &parser->trial, fault)))
+        return doubts_role(layout, row);
     if (layout->width && row->count != layout->width && !doubts_check_width(layout, row, fault))
         return ROLE_BAD_RECORD;
     if (layout->width && MAX(row->count, layout->width) != batch->first_row.width &&
@@ -110,7 +102,7 @@ static inline enum role take_record(struct parser *parser, struct batch *batch,
     if (contents.marks && !check_marks(parser, layout, line, fault))
         return ROLE_BAD_FILE;
     if (layout->by_columns)
-        return is_blank(layout->dialect, line)
+        return row_is_blank(layout->dialect, line)
                    ? ROLE_BLANK
                    : take_row(parser, batch, contents, text, lines, fault);
     if (layout->has_header &&

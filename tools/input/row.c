@@ -75,8 +75,8 @@ struct quoted {
     bool has_doubled;
 };
 
-/* All that the command knows of quotes. One opens only a field's start, or follows spaces there.
- * Elsewhere, as in 5" pipe, it is text, and so is a doubled one inside quotes. */
+/* All that the command knows of quotes. A quote opens only at a field's start, or after spaces
+ * there; elsewhere, as in 5" pipe, it is text. Inside quotes, two stand for one. */
 INLINE struct quoted follow_quote(struct scan *scan, struct cursor *cursor, char delimiter,
                                   const char *row, const char *open)
 {
@@ -158,7 +158,8 @@ static scalebloom_key undouble(struct row *row, scalebloom_key field, const char
     return (scalebloom_key){out, size};
 }
 
-/* After spaces the quotes protect delimiters but stay in the key, as stored filters have it. */
+/* After spaces the quotes protect delimiters but stay in the key, so that files of 1.2 keep their
+ * keys. */
 static inline scalebloom_key unquote(struct row *row, scalebloom_key field, struct quoted quoted,
                                      const char *end)
 {

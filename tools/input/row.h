@@ -8,7 +8,9 @@
 
 enum {
     MAX_RECORD = 64 << 20,
-    MAX_FIELDS = 1000000
+    MAX_FIELDS = 1000000,
+    /* The bytes after a text that a scan may read. */
+    ROW_PADDING = 64
 };
 
 struct dialect {
@@ -19,7 +21,7 @@ struct dialect {
 
 typedef char sixteen_bytes __attribute__((vector_size(16)));
 
-/* Text that is read row after row. 64 bytes after its end must be readable. */
+/* Text that is read row after row. */
 struct scan {
     struct dialect dialect;
     const char *end;
@@ -72,6 +74,15 @@ static inline scalebloom_key row_trim(scalebloom_key field)
     while (start < end && (end[-1] == ' ' || (end[-1] >= '\t' && end[-1] <= '\r')))
         end--;
     return (scalebloom_key){start, (size_t)(end - start)};
+}
+
+/* Spreadsheets save an empty row as a line of delimiters. */
+static inline bool row_is_blank(struct dialect dialect, scalebloom_key line)
+{
+    for (const char *at = line.data, *end = at + line.size; at < end; at++)
+        if (*at != dialect.delimiter && *at != ' ' && *at != '\t')
+            return false;
+    return true;
 }
 
 static inline bool row_are_same(scalebloom_key a, scalebloom_key b)

@@ -109,7 +109,7 @@ void store_set_time(scalebloom *filter, const char *path)
                        time_text(now).text);
 }
 
-/* The feed has left no late record in the batch, so at least one is taken. */
+/* The feed has left no late record in the batch, so this always moves past `first`. */
 size_t store_follow(scalebloom *filter, const char *path, const struct batch *batch, size_t first)
 {
     store_set_time(filter, path);
