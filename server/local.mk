@@ -9,6 +9,7 @@ server_scalebloom_la_SOURCES = \
 	server/memory.c server/memory.h \
 	server/module.c \
 	server/settings.c server/settings.h \
+	server/stored.c server/stored.h \
 	server/transfer.c \
 	server/value.c server/value.h \
 	server/whole.c

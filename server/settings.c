@@ -1,5 +1,7 @@
 #include "settings.h"
 
+#include "stored.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -144,7 +146,7 @@ static int reload(scalebloom **filter, scalebloom_error *error)
     status = bytes ? scalebloom_to_bytes(*filter, 0, bytes, size, &size, error) : SCALEBLOOM_ENOMEM;
     scalebloom_free(*filter);
     if (!status)
-        status = value_read(filter, (struct source){.piece = bytes, .size = size}, 0, error);
+        status = stored_read(filter, (struct source){.piece = bytes, .size = size}, 0, error);
     memory_free(bytes);
     return status;
 }

@@ -1,6 +1,6 @@
 /* The commands that move a filter's file in and out, whole or in chunks. */
 #include "commands.h"
-#include "value.h"
+#include "stored.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -137,7 +137,7 @@ static bool put_file(context *call, open_key *key, struct value *value, struct s
     scalebloom *filter = NULL;
     scalebloom_error error;
     memory_limit(call, 0);
-    return succeeded(call, value_read(&filter, source, flags, &error), &error) &&
+    return succeeded(call, stored_read(&filter, source, flags, &error), &error) &&
            value_put(call, key, value, filter);
 }
 

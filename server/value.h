@@ -1,15 +1,8 @@
-/* What a key holds, and how the server saves, copies and frees it. doc/format.md has its bytes. */
+/* What a key holds, and how the server measures, copies and frees it. */
 #ifndef SERVER_VALUE_H
 #define SERVER_VALUE_H
 
 #include "memory.h"
-
-/* A chunk's cursor has the offset of its end in the lowest bits, and then these. */
-#define CURSOR_OFFSET ((1LL << 40) - 1)
-#define CURSOR_NO_RENEWAL (1LL << 40)
-/* The number of its dump, which is 0 in the last chunk. A cursor stays exact as a double. */
-#define CURSOR_DUMP (1LL << 41)
-#define MAX_DUMP_NUMBER 4095
 
 struct chunk {
     struct chunk *next;
@@ -25,14 +18,6 @@ struct value {
     uint8_t key_type;
     bool is_table, is_fixed, has_window;
     bool may_grow; /* the limits allowed a step when it had its present size */
-};
-
-/* Where a filter's bytes come from: chunks, and then a last piece or a stream. */
-struct source {
-    const struct chunk *chunks; /* the latest first */
-    const char *piece;
-    size_t size;
-    stream *rest;
 };
 
 bool value_register(context *call);
@@ -64,8 +49,6 @@ bool value_add_chunk(struct value *value, const char *bytes, size_t size);
 /* Puts the filter under the key, whose value may be NULL. If that fails, it frees the filter and
  * replies. */
 struct value *value_put(context *call, open_key *key, struct value *value, scalebloom *filter);
-
-int value_read(scalebloom **out, struct source source, uint32_t flags, scalebloom_error *error);
 
 /* Ends memory_limit(). If `status` is an error, it replies and returns false. */
 bool succeeded(context *call, int status, const scalebloom_error *error);
