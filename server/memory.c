@@ -9,7 +9,7 @@ long long memory_cap;
 
 /* A thread of the server's frees values in the background, and has its own. */
 static _Thread_local struct {
-    bool is_limited, has_moved;
+    bool is_limited, insists, has_moved;
     context *call;
     size_t held;
     const char *refusal;
@@ -64,6 +64,11 @@ const char *memory_unlimit(void)
     return refusal;
 }
 
+void memory_insist(bool insists)
+{
+    account.insists = insists;
+}
+
 bool memory_has_moved(void)
 {
     bool has_moved = account.has_moved;
@@ -88,7 +93,8 @@ static void *taken(void *block)
 
 void *memory_take(size_t size)
 {
-    return may_take(size) ? taken(api.TryAlloc(size)) : NULL;
+    return may_take(size) ? taken(account.insists ? api.Calloc(1, size) : api.TryAlloc(size))
+                          : NULL;
 }
 
 static void *take_zeroed(size_t count, size_t size)

@@ -26,6 +26,9 @@ const char *memory_refusal(context *call, size_t held, size_t more);
 /* Whether this much more would pass maxmemory, with no key evicted for it. */
 bool memory_is_short(context *call, size_t more);
 
+/* While this is on, an allocation that fails ends the process, as the server's own do. */
+void memory_insist(bool insists);
+
 /* Whether anything has been allocated or freed since this was last asked. */
 bool memory_has_moved(void);
 

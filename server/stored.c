@@ -101,8 +101,12 @@ static int write_on(void *to, const void *bytes, size_t size)
 
 static void pour(const struct value *value, struct sink sink)
 {
+    /* Writing a chain takes a few bytes for its list of stages. A save cannot report a failure, and
+     * one that went on without them would replace a good snapshot with one that does not load. */
+    memory_insist(true);
     if (value->filter)
         scalebloom_write(value->filter, SCALEBLOOM_FORMAT_NATIVE, write_on, &sink, NULL);
+    memory_insist(false);
     const struct chunk **chunks = in_order(value->chunks);
     for (size_t i = 0; chunks[i]; i++)
         write_on(&sink, chunks[i]->bytes, chunks[i]->size);
