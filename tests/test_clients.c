@@ -182,6 +182,18 @@ TEST_LOOP(two_key_types_do_not_unite_and_an_unsaid_one_goes_with_any, 2)
     free_all(out, filters[0], filters[1], filters[2]);
 }
 
+TEST(the_command_tells_when_a_union_gives_keys_a_type)
+{
+    enter_scratch();
+    assert_prints(
+        "echo 1 | scalebloom create --shards 3 --key-type int64 typed\n"
+        "scalebloom create --shards 3 empty </dev/null; echo 2 | scalebloom create --shards 3 "
+        "text\n"
+        "scalebloom union -o quiet typed empty 2>&1; scalebloom union -o both text typed text 2>&1 "
+        "| cut -d';' -f1",
+        "scalebloom: text has no key type, and is taken to hold integers as typed does\n");
+}
+
 #ifdef WITH_UTF8PROC
 TEST(a_folded_file_is_not_opened_with_a_hasher_or_for_integers)
 {
@@ -210,6 +222,9 @@ TEST(a_format_that_cannot_say_its_key_type_is_not_guessed_at)
                 "pass --key-type");
     assert_prints("cd $SOURCE_DIR/tests/foreign; scalebloom check -c parquet-text.bin text.keys",
                   "117\n");
+    assert_prints(
+        "echo 1 | scalebloom create --format dcso --key-type int64 f 2>&1",
+        "scalebloom: f: its format keeps no key type, so pass --key-type whenever it is used\n");
     ck_assert_int_eq(scalebloom_file_format(source_path("tests/foreign", "guava-text.bin"), &error),
                      SCALEBLOOM_FORMAT_GUAVA);
     ck_assert_int_eq(scalebloom_file_format(source_path("tests/foreign", "dcso-text.bin"), &error),

@@ -11,7 +11,7 @@ import os
 
 from . import _core
 from ._core import FORMATS, SCHEMES
-from ._filter import Filter, current
+from ._filter import Filter, to_unite
 from ._settings import name_of, number_of, settings
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def union(filters: Iterable[Filter], max_rate: float = 0) -> Filter:
 
     Raises ValueError, with a rate that would do, if it would pass their rates and `max_rate`.
     """
-    return _core.union(Filter, tuple(current(filter) for filter in filters), max_rate)
+    return _core.union(Filter, to_unite(*filters), max_rate)
 
 
 def load(path: Path, format: str | None = None, *, max_bytes: float = 0,

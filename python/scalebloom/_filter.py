@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # In the order of Handle._figures().
 FIGURES = ("kind scheme hash_name capacity bits seed stages n nbytes window time shards flags "
-           "key_type rate growth tightening read_only").split()
+           "key_type rate growth tightening read_only max_bytes").split()
 
 
 def figure(name: str, doc: str) -> Any:
@@ -82,6 +82,7 @@ class Filter(_core.Handle):
     bits: int = figure("bits", "The bits that it keeps its keys in.")
     nbytes: int = figure("nbytes", "All the memory that it takes.")
     stages: int = figure("stages", "The stages of a chain, or 1.")
+    max_bytes: int = figure("max_bytes", "The most that it may take, or 0 for no limit.")
     seed: int = figure("seed", "Its hash's seed.")
     shards: int = figure("shards", "How many such filters unite within its rate.")
     growth: float = figure("growth", "Each stage's capacity over the last one's, in a chain.")
@@ -138,16 +139,16 @@ class Filter(_core.Handle):
 
     def merge(self, other: Filter, max_rate: float = 0) -> None:
         """Add the other's keys. Raises ValueError if that would pass both rates and `max_rate`."""
-        self._merge(0, 0, current(other), max_rate)
+        self._merge(0, 0, to_unite(self, other)[1], max_rate)
 
     def overlay(self, other: Filter) -> None:
         """OR a chain of the same settings into this one, stage by stage. This keeps no rate."""
-        self._overlay(0, 0, current(other))
+        self._overlay(0, 0, to_unite(self, other)[1])
 
     def __or__(self, other: Filter) -> Filter:
         if not isinstance(other, Filter):
             return NotImplemented
-        return _core.union(Filter, (self._current(), other._current()), 0)
+        return _core.union(Filter, to_unite(self, other), 0)
 
     def __ior__(self, other: Filter) -> Self:
         self.merge(other)
@@ -156,7 +157,8 @@ class Filter(_core.Handle):
     def __and__(self, other: Filter) -> Filter:
         if not isinstance(other, Filter):
             return NotImplemented
-        return _core.intersect(Filter, self._current(), 0, other._current())
+        first, second = to_unite(self, other)
+        return _core.intersect(Filter, first, 0, second)
 
     def seal(self, rate: float = 0) -> Filter:
         """Make the smallest read-only filter of a table's keys, at `rate` or else its own."""
@@ -200,15 +202,23 @@ class Filter(_core.Handle):
     def _handle_settings(self) -> dict[str, Any]:
         """Give the arguments that its file does not keep."""
         return {"key_type": self.key_type, "renew": not self._flags & _core.NO_RENEWAL,
-                "overfill": not self._flags & _core.NO_OVERFILL}
+                "overfill": not self._flags & _core.NO_OVERFILL, "max_bytes": self.max_bytes}
 
     def __reduce__(self) -> tuple[Callable[..., Filter], tuple[Any, ...]]:
         return unpickle, (self.to_bytes(), self.hash_name, self._handle_settings())
 
 
-def current(filter: Filter) -> Filter:
-    """What is no filter is left for the extension to refuse."""
-    return filter._current() if isinstance(filter, Filter) else filter
+def to_unite(*given: Filter) -> tuple[Filter, ...]:
+    """Bring them up to date. What is no filter is left for the extension to refuse."""
+    filters = [filter._current() for filter in given if isinstance(filter, Filter)]
+    said = sorted({filter.key_type or "" for filter in filters} - {""})
+    if len(said) > 1:
+        raise ValueError(f"the key types differ: {said[0]} and {said[1]}")
+    if said and said != ["int64"] and any(filter and not filter.key_type for filter in filters):
+        import warnings
+        warnings.warn(f"a filter with no key_type is taken to have {said[0]!r}, so integers that "
+                      "Python gave it will not be found; give it a key_type", RuntimeWarning, 3)
+    return given
 
 
 def time_of(now: float | datetime) -> int:

@@ -118,13 +118,13 @@ static PyObject *call_figures(PyObject *self, PyObject *unused)
     if (VISIT(&visit, gather(own->filter, &all)))
         return NULL;
     const scalebloom_info *info = &all.info;
-    return Py_BuildValue("sssKKKKKKKKIIidddO", info->kind,
-                         scalebloom_scheme_name((int)info->scheme), all.hash_name, all.capacity,
-                         all.bits, all.seed, all.stages, (unsigned long long)info->n,
-                         (unsigned long long)info->bytes, (unsigned long long)info->window,
-                         (unsigned long long)info->time, info->shards, info->flags,
-                         own->key_type > 0 ? (int)own->key_type : 0, all.rate, all.growth,
-                         all.tightening, info->read_only ? Py_True : Py_False);
+    return Py_BuildValue(
+        "sssKKKKKKKKIIidddOK", info->kind, scalebloom_scheme_name((int)info->scheme), all.hash_name,
+        all.capacity, all.bits, all.seed, all.stages, (unsigned long long)info->n,
+        (unsigned long long)info->bytes, (unsigned long long)info->window,
+        (unsigned long long)info->time, info->shards, info->flags,
+        own->key_type > 0 ? (int)own->key_type : 0, all.rate, all.growth, all.tightening,
+        info->read_only ? Py_True : Py_False, (unsigned long long)own->max_bytes);
 }
 
 static PyObject *call_measure(PyObject *self, PyObject *unused)

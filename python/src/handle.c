@@ -43,7 +43,7 @@ void handle_learn_key_type(struct handle *handle, int key_type)
                                                : key_type;
 }
 
-PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type)
+PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type, size_t max_bytes)
 {
     struct handle *handle = (struct handle *)PyType_GenericAlloc((PyTypeObject *)type, 0);
     if (!handle) {
@@ -57,6 +57,7 @@ PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type)
     handle->turnstile = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     handle->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     handle->filter = filter;
+    handle->max_bytes = max_bytes;
     handle->follows_clock = info.flags & SCALEBLOOM_UNIX_TIME;
     handle->folds = info.flags & (SCALEBLOOM_IGNORE_CASE | SCALEBLOOM_TRIM);
     handle->is_foreign = scheme.format > SCALEBLOOM_FORMAT_NATIVE;

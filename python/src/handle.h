@@ -19,6 +19,7 @@ struct handle {
     PyObject base;
     scalebloom *_Atomic filter; /* NULL once it is closed */
     size_t visits;              /* under the GIL, where there is one */
+    size_t max_bytes;           /* which the library does not give back */
     _Atomic int key_type;
     _Atomic time_t second; /* when its window last followed the clock */
     bool follows_clock, folds, is_foreign;
@@ -65,7 +66,7 @@ int refuse(scalebloom_error *error, const char *format, ...) __attribute__((form
 PyObject *raise_error(const scalebloom_error *error, PyObject *path);
 
 /* Takes the filter over. `key_type` counts if the filter has none of its own. */
-PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type);
+PyObject *handle_new(PyObject *type, scalebloom *filter, int key_type, size_t max_bytes);
 void handle_learn_key_type(struct handle *handle, int key_type);
 void handle_dealloc(PyObject *self);
 

@@ -62,8 +62,9 @@ static PyObject *end(struct order *order, int status, bool keeps_bytes)
     if (!status && (status = scalebloom_match(order->out, 0, 0, &asked, &order->error)) != 0)
         scalebloom_free(order->out);
     PyEval_RestoreThread(order->thread);
-    PyObject *made = status ? raise_error(&order->error, order->path)
-                            : handle_new(order->type, order->out, (int)asked.key_type);
+    PyObject *made =
+        status ? raise_error(&order->error, order->path)
+               : handle_new(order->type, order->out, (int)asked.key_type, order->options.max_bytes);
     if (made && keeps_bytes)
         ((struct handle *)made)->viewed = order->bytes;
     else
@@ -95,7 +96,7 @@ MAKER(open, false, order.bytes.buf, order.n, order.rate)
 
 static PyObject *made_of(PyObject *type, struct handle *first, scalebloom *out, int status)
 {
-    return status ? NULL : handle_new(type, out, first->key_type);
+    return status ? NULL : handle_new(type, out, first->key_type, first->max_bytes);
 }
 
 static int unite(scalebloom **out, struct handle *const *handles, const scalebloom **filters,

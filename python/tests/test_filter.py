@@ -137,6 +137,12 @@ def test_a_batch_that_fails_gives_its_answers_so_far(keys):
     assert list(caught.value.answers) in ([True, True, False], [True])
 
 
+def test_a_pickled_copy_keeps_max_bytes():
+    copy = pickle.loads(pickle.dumps(Filter(max_bytes=50_000).copy()))
+    with pytest.raises(MemoryError, match="max_bytes is 50000"):
+        copy.update(range(10**6))
+
+
 def test_what_is_tried_first(tmp_path):
     made = Filter(n=1e6, window=timedelta(hours=1))
     assert (made.n, made.window) == (10**6, 3600) and sys.getsizeof(made) > made.nbytes

@@ -93,6 +93,17 @@ def test_the_key_type_says_what_bytes_a_number_is(key_type, data):
         Filter(fixed=True, scheme="guava").add(1)
 
 
+@pytest.mark.filterwarnings("error")
+def test_uniting_does_not_silently_change_what_an_integer_is():
+    text, untyped = of([1], key_type="text", shards=2), of([2], shards=2)
+    assert 1 in Filter(rate=1e-9) | text and 2 in untyped | Filter(rate=1e-9, key_type="int64")
+    for unite in Filter.merge, Filter.__or__, lambda *both: scalebloom.union(both):
+        with pytest.raises(RuntimeWarning, match="'text', so integers"):
+            unite(untyped, text)
+    with pytest.raises(ValueError, match="differ: int64 and text"):
+        text.merge(scalebloom.from_bytes(untyped.to_bytes(), key_type="int64"))
+
+
 def test_numbers_are_not_folded():
     keys = [0x41, 0x61, 0x20, 0, 0xff]
     made = of(numpy.array(keys), ignore_case=True, trim=True)

@@ -36,6 +36,21 @@ static int save_output(scalebloom *result, const char *path, char *const *inputs
     return EXIT_SUCCESS;
 }
 
+/* The result takes any input's key type, and so would not find numbers that another holds as text.
+ */
+static void check_key_type(const scalebloom *filter, const char *path)
+{
+    static const char *untyped, *typed;
+    const bool has_warned = untyped && typed;
+    uint64_t type = store_info(filter).key_type;
+    untyped = !type && scalebloom_count(filter) ? path : untyped;
+    typed = type > SCALEBLOOM_KEYS_TEXT ? path : typed;
+    if (untyped && typed && !has_warned)
+        report_warning("%s has no key type, and is taken to hold integers as %s does; keys that it "
+                       "holds as text will not be found",
+                       untyped, typed);
+}
+
 static scalebloom *load_input(const char *path, const struct arguments *arguments)
 {
     ending_check();
@@ -43,6 +58,7 @@ static scalebloom *load_input(const char *path, const struct arguments *argument
         progress_show("reading %s", path);
     scalebloom *filter = store_map(path, arguments);
     store_set_time(filter, path);
+    check_key_type(filter, path);
     return filter;
 }
 
@@ -83,6 +99,7 @@ static scalebloom *unite(const struct arguments *arguments)
 static scalebloom *overlay(const struct arguments *arguments)
 {
     scalebloom *result = store_load(arguments->operands[0], arguments);
+    check_key_type(result, arguments->operands[0]);
     for (char *const *path = arguments->operands + 1; *path; path++) {
         scalebloom *next = load_input(*path, arguments);
         scalebloom_error error;

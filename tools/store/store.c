@@ -83,6 +83,12 @@ scalebloom *store_map(const char *path, const struct arguments *arguments)
 void store_save(const scalebloom *filter, const char *path, int format)
 {
     scalebloom_error error;
+    /* The other foreign formats ask for the type when they are used. */
+    if (store_info(filter).key_type > SCALEBLOOM_KEYS_TEXT &&
+        (format == SCALEBLOOM_FORMAT_DSTL || format == SCALEBLOOM_FORMAT_BLOOMJ ||
+         format == SCALEBLOOM_FORMAT_DCSO))
+        report_warning("%s: its format keeps no key type, so pass --key-type whenever it is used",
+                       path);
     if (is_standard(path)) {
         if (format != SCALEBLOOM_FORMAT_JSON && isatty(STDOUT_FILENO))
             die("(standard output): a binary filter is not written to a terminal");
