@@ -21,7 +21,7 @@ struct outcome last;
 
 static const char prelude[] =
     "export LC_ALL=C PATH=\"$BUILD_DIR/tests/bin:$PATH\"\n"
-    "await() { for _ in {1..3000}; do \"$@\" && return; sleep 0.02; done; exit 99; }\n"
+    "await() { for _ in {1..3000}; do \"$@\" 2>/dev/null && return; sleep 0.02; done; exit 99; }\n"
     "capped() (" CAP "; \"${@:2}\")\n"
     "eval \"$1\"";
 

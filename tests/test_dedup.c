@@ -126,13 +126,13 @@ TEST(a_checkpoint_saves_while_input_is_idle_and_sigkill_loses_no_line)
 {
     enter_scratch();
     assert_prints("mkfifo in; scalebloom dedup -f f --checkpoint 0.1 <in >printed & exec 3>in\n"
-                  "echo a | tee a >&3; await scalebloom check -q f a 2>/dev/null; kill -KILL $!; "
+                  "echo a | tee a >&3; await scalebloom check -q f a; kill -KILL $!; "
                   "wait $! 2>/dev/null\n"
                   "printf 'a\\nb\\n' | scalebloom dedup -f f",
                   "b\n");
     assert_prints(
         "seq 2000000 >many; scalebloom dedup -n 1000 -f g --checkpoint 0.001 many >printed &\n"
-        "await scalebloom check -q g many 2>/dev/null; kill -KILL $! 2>/dev/null; wait $! "
+        "await scalebloom check -q g many; kill -KILL $! 2>/dev/null; wait $! "
         "2>/dev/null\n"
         "scalebloom check g many >held; cmp -n $(wc -c <held) held printed",
         "");

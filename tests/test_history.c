@@ -125,7 +125,7 @@ TEST(it_syncs_by_default_and_readers_never_wait_but_writers_do)
     enter_scratch();
     assert_dies(
         "mkfifo in; scalebloom dedup -f f <in >out & exec 3>in; echo a | tee a >&3\n"
-        "await scalebloom check -q f a 2>/dev/null; scalebloom info f | grep -o ^journal\n"
+        "await scalebloom check -q f a; scalebloom info f | grep -o ^journal\n"
         "scalebloom add --no-wait f a; status=$?; kill -KILL $!; wait $! 2>/dev/null; exit $status",
         "f: another command has it");
     ck_assert_str_eq(last.out, "journal\n");
