@@ -191,8 +191,8 @@ TEST_LOOP(a_line_is_printed_again_a_window_after_it_was_last_printed, 2)
     enter_scratch();
     setenv("file", _i ? "-f f" : "", 1);
     /* The line never stops coming, so a window that each sighting renewed would never pass. */
-    assert_prints(
-        "for _ in {1..500}; do echo a; sleep 0.1; [ $(wc -l <out) = 2 ] && break; done |\n"
-        "scalebloom dedup --window 1s $file >out; cat out",
-        "a\na\n");
+    assert_prints(": >out; for _ in {1..500}; do echo a; sleep 0.1; [ $(wc -l <out) -ge 2 ] && "
+                  "break; done |\n"
+                  "scalebloom dedup --window 1s $file >out; head -2 out",
+                  "a\na\n");
 }

@@ -1,6 +1,5 @@
 """A real web server's workers share a filter, and some of them are killed."""
 
-import os
 import signal
 import socket
 import subprocess
@@ -25,6 +24,11 @@ def app(request, respond):
 """
 
 
+def is_listening():
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex("socket") == 0
+
+
 def ask(url):
     with socket.socket(socket.AF_UNIX) as client:
         client.connect("socket")
@@ -40,9 +44,8 @@ def test_gunicorns_workers_share_a_filter(options, tmp_path, monkeypatch):
     with subprocess.Popen([sys.executable, "-m", "gunicorn", "-w3", "-bunix:socket", *options,
                            "app:app"]) as server:
         try:
-            while not os.path.exists("socket") and server.poll() is None:
+            while not is_listening() and server.poll() is None:
                 time.sleep(0.02)
-            time.sleep(0.1)
             assert ask("/7?die") == b""
             with ThreadPoolExecutor(6) as pool:
                 answers = list(pool.map(ask, urls[:250] + ["/400?die"] + urls + urls[250:]))
