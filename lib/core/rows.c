@@ -43,6 +43,17 @@ SBF_INLINE bool prepare(scalebloom_key *value, scalebloom_key field, uint32_t fo
     return value->size != SIZE_MAX;
 }
 
+/* Most fields are short, and a call of memcpy would take longer than the rest of joining them. */
+SBF_INLINE void copy_field(unsigned char *to, const unsigned char *from, size_t size)
+{
+    if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size) {
+        memcpy(to, from, size);
+    }
+}
+
 /* Each field comes after its length, and a null has the highest length and no bytes. */
 SBF_INLINE bool join(scalebloom_key *key, const scalebloom_key *row, size_t width, uint32_t folding,
                      unsigned char *out)
@@ -54,8 +65,8 @@ SBF_INLINE bool join(scalebloom_key *key, const scalebloom_key *row, size_t widt
             (!prepare(&value, row[i], folding, at + LENGTH_SIZE) || value.size >= UINT32_MAX))
             return false;
         sbf_put(&at, LENGTH_SIZE, is_null(row[i]) ? UINT32_MAX : value.size);
-        if (value.size && value.data != at)
-            memcpy(at, value.data, value.size);
+        if (value.data != at)
+            copy_field(at, value.data, value.size);
         at += value.size;
     }
     *key = (scalebloom_key){out, (size_t)(at - out)};

@@ -297,13 +297,20 @@ int columns_act(const struct columns *columns, size_t first, size_t count, struc
     int status = columns->count == 1 ? act_in_place(columns->all, first, count, batch) : 1;
     if (status <= 0)
         return explain(batch->handle->filter, status, error);
+    return (count >= 2 * AHEAD_ROWS && !batch->times ? columns_act_ahead : columns_act_in_runs)(
+        columns, first, count, batch, error);
+}
+
+int columns_act_in_runs(const struct columns *columns, size_t first, size_t count,
+                        struct batch *batch, scalebloom_error *error)
+{
     struct run run;
     size_t text_each = 0, room = run_start(&run, columns->count);
     for (size_t i = 0; i < columns->count; i++)
         text_each += columns->all[i].type == PADDED_UCS4 ? columns->all[i].width : 0;
     room = text_each * room <= TEXT_BYTES ? room : TEXT_BYTES / text_each + 1;
     unsigned char *text = malloc(room * text_each + 1);
-    status = text ? 0 : SCALEBLOOM_ENOMEM;
+    int status = text ? 0 : SCALEBLOOM_ENOMEM;
     for (size_t at = 0; at < count && !status; at += room) {
         struct filling filling = {&run, batch, text, error};
         run_start(&run, columns->count);

@@ -7,6 +7,11 @@
 /* The status for a value that cannot be a key. It lies below the library's own. */
 #define NO_SUCH_KEY (-1000)
 
+enum {
+    /* A piece of this many rows takes far longer than starting a thread, and stays in the cache. */
+    AHEAD_ROWS = 1 << 15
+};
+
 struct validity {
     const uint8_t *bits; /* or NULL if none is null */
     size_t first;
@@ -48,5 +53,11 @@ void columns_free(struct columns *columns);
 /* Acts on `count` rows from the `first`, in a visit. */
 int columns_act(const struct columns *columns, size_t first, size_t count, struct batch *batch,
                 scalebloom_error *error);
+
+/* Two of the ways in which it does that: a run at a time, or with a thread that hashes ahead. */
+int columns_act_in_runs(const struct columns *columns, size_t first, size_t count,
+                        struct batch *batch, scalebloom_error *error);
+int columns_act_ahead(const struct columns *columns, size_t first, size_t count,
+                      struct batch *batch, scalebloom_error *error);
 
 #endif

@@ -51,22 +51,31 @@ static size_t drop_null_rows(struct run *run, uint16_t places[RUN_ROWS])
     return kept;
 }
 
-/* Each form of keys has its own calls. `digests` is NULL if the fields are the keys. */
-static int act(scalebloom *filter, enum action action, const struct run *run,
-               const scalebloom_digest *digests, size_t at, size_t *count, bool *answers)
+int act_on_digests(scalebloom *filter, enum action action, const scalebloom_digest *digests,
+                   size_t *count, bool *answers)
+{
+    if (action == ADD || action == REMOVE)
+        return (action == ADD ? scalebloom_add_digests
+                              : scalebloom_remove_digests)(filter, digests, *count, answers, count);
+    if (action == ASK)
+        scalebloom_has_digests(filter, digests, *count, answers);
+    else
+        memset(answers, true, *count);
+    return 0;
+}
+
+static int act_on_fields(scalebloom *filter, enum action action, const struct run *run, size_t at,
+                         size_t *count, bool *answers)
 {
     const scalebloom_key *keys = run->fields + at;
     const uint64_t *words = run->words == run->count ? run->numbers + at : NULL;
     if (action == REMOVE)
-        return digests ? scalebloom_remove_digests(filter, digests + at, *count, answers, count)
-                       : scalebloom_remove_many(filter, keys, *count, answers, count);
+        return scalebloom_remove_many(filter, keys, *count, answers, count);
     if (action == ADD)
-        return digests ? scalebloom_add_digests(filter, digests + at, *count, answers, count)
-               : words ? scalebloom_add_array(filter, words, sizeof *words, *count, answers, count)
-                       : scalebloom_add_many(filter, keys, *count, answers, count);
-    (void)(digests ? scalebloom_has_digests(filter, digests + at, *count, answers)
-           : words ? scalebloom_has_array(filter, words, sizeof *words, *count, answers)
-                   : scalebloom_has_many(filter, keys, *count, answers));
+        return words ? scalebloom_add_array(filter, words, sizeof *words, *count, answers, count)
+                     : scalebloom_add_many(filter, keys, *count, answers, count);
+    (void)(words ? scalebloom_has_array(filter, words, sizeof *words, *count, answers)
+                 : scalebloom_has_many(filter, keys, *count, answers));
     return 0;
 }
 
@@ -82,16 +91,21 @@ int run_act(struct run *run, struct batch *batch, scalebloom *filter, scalebloom
         return refuse(error, "there are more keys than the %zu times", batch->time_count);
     for (size_t i = 0; batch->times && i < kept; i++)
         times[i] = batch->times[batch->done + places[i]];
-    scalebloom_digest *digests = run->width > 1 || batch->handle->folds ? hashed : NULL;
+    scalebloom_digest *digests = batch->action == HASH                    ? batch->digests
+                                 : run->width > 1 || batch->handle->folds ? hashed
+                                                                          : NULL;
     int status = digests ? scalebloom_hash_rows(filter, run->fields, run->width, kept, digests) : 0;
     size_t at = 0;
     bool is_late = false;
     for (size_t count = 0; !status && !is_late && at < kept; at += count) {
         count = batch->times ? scalebloom_follow_events(filter, times + at, kept - at) : kept;
         is_late = !count;
-        status =
-            act(filter, batch->action, run, digests, at, &count, is_placed ? packed + at : answers);
+        bool *own = is_placed ? packed + at : answers;
+        status = digests ? act_on_digests(filter, batch->action, digests + at, &count, own)
+                         : act_on_fields(filter, batch->action, run, at, &count, own);
     }
+    if (batch->action == HASH)
+        batch->digests += at;
     size_t rows = at == kept ? run->count : is_placed ? places[at] : at;
     if (answers && is_placed) {
         /* A row with no key repeats nothing, and is not held. */

@@ -18,7 +18,8 @@ enum {
 enum action {
     ADD,
     ASK,
-    REMOVE
+    REMOVE,
+    HASH /* its answers say which rows have a key */
 };
 
 struct batch {
@@ -30,6 +31,7 @@ struct batch {
     PyObject *store;       /* the bytearray that they lie in, or NULL */
     const uint64_t *times; /* or NULL */
     size_t time_count;
+    scalebloom_digest *digests; /* where HASH puts the next */
 };
 
 struct run {
@@ -81,6 +83,10 @@ static inline int run_put_number(struct run *run, const struct batch *batch, siz
 
 /* Acts on the run, and moves `batch->done` past the rows that it has answered. */
 int run_act(struct run *run, struct batch *batch, scalebloom *filter, scalebloom_error *error);
+
+/* Sets `*count` to the digests that it has dealt with. */
+int act_on_digests(scalebloom *filter, enum action action, const scalebloom_digest *digests,
+                   size_t *count, bool *answers);
 
 /* Fills `error` for a status that a call for keys has given, and returns the status. */
 int explain(const scalebloom *filter, int status, scalebloom_error *error);

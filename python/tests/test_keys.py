@@ -93,6 +93,27 @@ def test_the_key_type_says_what_bytes_a_number_is(key_type, data):
         Filter(fixed=True, scheme="guava").add(1)
 
 
+@pytest.mark.parametrize("count", [65_535, 65_536, 98_305])
+def test_a_long_frame_is_answered_as_its_rows_are(count):
+    frame = numpy.zeros(count, "f8,f8")
+    frame["f0"], frame["f1"] = numpy.random.default_rng(1).integers(0, 3000, (2, count))
+    frame["f0"][::3] = frame["f1"][::4] = frame["f0"][-2:] = frame["f1"][-2:] = numpy.nan
+    made, model = Filter(rate=1e-9, removable=True), Filter(rate=1e-9, removable=True)
+    for call in Filter.contains_many, Filter.add_many, Filter.contains_many, Filter.remove_many:
+        assert list(call(made, frame)) == list(call(model, frame.tolist())) and made == model
+
+    bad = frame.copy()
+    bad["f1"][40_001] = 0.5
+    for keys, limit, kind in (frame, of(frame[:40_000]).nbytes, MemoryError), (bad, 0, TypeError):
+        outcomes = []
+        for form in keys, keys.tolist():
+            made = Filter(rate=1e-9, max_bytes=limit)
+            with pytest.raises(kind) as caught:
+                made.add_many(form)
+            outcomes.append((made, list(caught.value.answers)))
+        assert outcomes[0] == outcomes[1] and len(outcomes[0][1]) > 32_768
+
+
 @pytest.mark.filterwarnings("error")
 def test_uniting_does_not_silently_change_what_an_integer_is():
     text, untyped = of([1], key_type="text", shards=2), of([2], shards=2)
