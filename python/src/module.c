@@ -11,7 +11,7 @@ static inline bool is_usual(const struct handle *handle, PyObject *object, scale
     if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)) {
         *key = (scalebloom_key){(PyASCIIObject *)object + 1, (size_t)PyUnicode_GET_LENGTH(object)};
     } else if (PyLong_CheckExact(object) && takes_words(handle->key_type) && !handle->folds) {
-        *number = htole64((uint64_t)PyLong_AsLongLongAndOverflow(object, &overflow));
+        *number = htole64((uint64_t)value_of(object, &overflow));
         *key = (scalebloom_key){number, sizeof *number};
     } else if (PyBytes_CheckExact(object)) {
         *key = (scalebloom_key){PyBytes_AS_STRING(object), (size_t)PyBytes_GET_SIZE(object)};

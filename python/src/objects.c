@@ -25,7 +25,7 @@ static inline void put_bytes(struct holder *holder, size_t at, PyObject *owner, 
 static inline int put_integer(struct holder *holder, size_t at, PyObject *integer)
 {
     int overflow = 0;
-    long long small = PyLong_AsLongLongAndOverflow(integer, &overflow);
+    long long small = value_of(integer, &overflow);
     uint64_t number = overflow ? PyLong_AsUnsignedLongLong(integer) : (uint64_t)small;
     if (overflow && PyErr_Occurred()) {
         PyErr_SetString(PyExc_OverflowError, "an integer key must fit in 64 bits; use str(key)");
@@ -137,7 +137,7 @@ static size_t put_usual(struct holder *holder, PyObject *const *items, size_t co
         }
         if (!takes_integers || !PyLong_CheckExact(key))
             break;
-        uint64_t number = (uint64_t)PyLong_AsLongLongAndOverflow(key, &overflow);
+        uint64_t number = (uint64_t)value_of(key, &overflow);
         if (overflow)
             break;
         run_put_number(run, holder->batch, first + taken, number, false, NULL);

@@ -66,6 +66,20 @@ static inline bool takes_words(int key_type)
     return key_type == SCALEBLOOM_KEYS_UNSAID || key_type == SCALEBLOOM_KEYS_INT64;
 }
 
+/* PyLong_AsLongLongAndOverflow, without the call for an integer of one digit, as most ids are. */
+static inline long long value_of(PyObject *integer, int *overflow)
+{
+    *overflow = 0;
+#if PY_VERSION_HEX >= 0x030c0000
+    if (PyUnstable_Long_IsCompact((PyLongObject *)integer))
+        return PyUnstable_Long_CompactValue((PyLongObject *)integer);
+#else
+    if (Py_SIZE(integer) == 1)
+        return ((PyLongObject *)integer)->ob_digit[0];
+#endif
+    return PyLong_AsLongLongAndOverflow(integer, overflow);
+}
+
 int run_put_other_number(struct run *run, int key_type, size_t at, uint64_t number,
                          bool is_negative, scalebloom_error *error);
 
