@@ -146,9 +146,6 @@ def table_of(parts: list[Any], columns: list[Column | None]) -> object:
 def array_source(keys: Any) -> object:
     """Give columns, an Arrow stream or an iterable, or None if it is no array, series or frame."""
     package = package_of(keys.__class__)
-    if package == "numpy" and keys.ndim == 1 and keys.dtype.kind in "iu" and not hasattr(
-            keys, "mask"):
-        return (keys, 0),
     if package == "numpy" and keys.ndim != 1:
         raise TypeError("an array of keys has one dimension; for rows, pass map(tuple, array)")
     if package == "numpy":

@@ -128,6 +128,23 @@ static PyObject *take_all(struct batch *batch, PyObject *source, PyObject *wrap,
     return NULL;
 }
 
+/* NumPy's arrays of numbers and of strings need nothing of read_batch, which would take as long as a
+ * short batch. Gives what that would, or NULL with no exception. */
+static PyObject *read_usual_array(PyObject *keys, bool wants_answers)
+{
+    Py_buffer buffer;
+    if (strcmp(Py_TYPE(keys)->tp_name, "numpy.ndarray") != 0)
+        return NULL;
+    if (PyObject_GetBuffer(keys, &buffer, PyBUF_RECORDS_RO)) {
+        PyErr_Clear();
+        return NULL;
+    }
+    bool is_usual = buffer.ndim == 1 && !strchr(buffer.format, 'Z') &&
+                    strchr("bBhHiIlLqQfdw", buffer.format[strlen(buffer.format) - 1]);
+    PyBuffer_Release(&buffer);
+    return is_usual ? Py_BuildValue("((Oi))NO", keys, 0, wants_answers ? CALL_HELPER("numpy_wrapper", "()") : Py_NewRef(Py_None), Py_None) : NULL;
+}
+
 PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, PyObject *times,
                     bool wants_answers)
 {
@@ -137,8 +154,9 @@ PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, P
                    PyAnySet_CheckExact(keys) || PyGen_CheckExact(keys) || PyRange_Check(keys));
     PyObject *source = keys, *wrap = Py_None, *result = NULL;
     Py_buffer clock = {0};
-    PyObject *read =
-        is_plain ? NULL : CALL_HELPER("read_batch", "OOO", handle, keys, times ? times : Py_None);
+    PyObject *read = is_plain || times ? NULL : read_usual_array(keys, wants_answers);
+    if (!is_plain && !read && !PyErr_Occurred())
+        read = CALL_HELPER("read_batch", "OOO", handle, keys, times ? times : Py_None);
     if (is_plain || (read && PyArg_ParseTuple(read, "OOz*", &source, &wrap, &clock))) {
         batch.times = clock.buf;
         batch.time_count = (size_t)clock.len / sizeof *batch.times;
