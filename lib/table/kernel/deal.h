@@ -117,13 +117,19 @@ BODY struct dealer deal_chunk(const struct lists *lists, struct sbf_doubling *do
     return dealer;
 }
 
-/* `first` is the old home that the part starts with. `aged` is a constant. */
+/* `first` is the old home that the part starts with. The flags are constants, and `narrow` says
+ * that the tails of both parts are only ages, as a window's are at loose rates. */
 BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint32_t first,
-                        bool aged)
+                        bool aged, bool narrow)
 {
     /* Copies, which the compiler knows that no store to a bucket can change. */
     struct sbf_part part = *into, old = *from;
     part.geometry.age_bits = old.geometry.age_bits = aged ? SBF_AGE_BITS : 0;
+    if (narrow) {
+        part.geometry.width = old.geometry.width = SBF_HEAD_BITS;
+        part.tail_bits = old.tail_bits = SBF_AGE_BITS;
+        old.tail_mask = SBF_AGES - 1;
+    }
     /* The entries of each age, in fields of four bits for one bucket, and of eight for several. */
     const uint64_t even_fields = UINT64_MAX / UINT8_MAX * 0x0f;
     uint64_t tallies[2] = {0, 0};
@@ -174,9 +180,11 @@ static KERNEL_TARGET void deal(struct sbf_doubling *doubling)
             dealer = deal_chunk(&lists, doubling, dealer, first, step, tailed);
         }
         part->entries = dealer.entries;
-        if (part->geometry.age_bits)
-            fetch_entries(part, old, half * homes, true);
+        if (tailed && part->geometry.width == SBF_HEAD_BITS && old->geometry.width == SBF_HEAD_BITS)
+            fetch_entries(part, old, half * homes, true, true);
+        else if (part->geometry.age_bits)
+            fetch_entries(part, old, half * homes, true, false);
         else if (tailed)
-            fetch_entries(part, old, half * homes, false);
+            fetch_entries(part, old, half * homes, false, false);
     }
 }
