@@ -11,6 +11,8 @@
 #include "table/rebuild.h"
 #include "table/transfer.h"
 
+#include <math.h>
+
 enum {
     /* A part takes in place at most one entry for this many of its limit. */
     SMALL_BY = 16,
@@ -26,37 +28,37 @@ struct patch {
     struct sbf_spill spill; /* that could take them all */
 };
 
-/* An entry makes another needless if it covers it for at least as long. */
-SBF_INLINE bool supersedes(struct sbf_entry outer, struct sbf_entry inner)
+/* An entry of a home makes another needless if it covers it for at least as long. */
+SBF_INLINE bool supersedes(struct sbf_item outer, struct sbf_item inner)
 {
-    return sbf_entry_covers(outer, inner) &&
-           sbf_entry_ticks_old(outer) <= sbf_entry_ticks_old(inner);
+    return sbf_covers(outer.code, inner.code) &&
+           sbf_mark_of(outer.code) >= sbf_mark_of(inner.code) && (int)outer.age >= (int)inner.age;
 }
 
-/* Tells whether the home needs the piece, and takes those that the piece makes needless out of the
+/* Tells whether its home needs the piece, and takes those that the piece makes needless out of the
  * survey, or with none out of the part. In a removable table each entry stands for an add. */
-static bool make_way(struct sbf_part *part, uint32_t home, struct sbf_entry piece, int age_of_now,
-                     struct sbf_survey *survey)
+static bool make_way(struct sbf_part *part, struct sbf_item piece, struct sbf_survey *survey)
 {
+    const uint32_t home = piece.home;
     double freed = 0;
     struct sbf_cursor cursor = sbf_cursor_over(part, home, sbf_home_slots(part, home), true);
     for (struct sbf_item item; !part->is_removable && sbf_cursor_next(&cursor, &item);) {
-        struct sbf_entry own = sbf_entry_of(part, item, age_of_now);
-        if (supersedes(own, piece))
+        if (supersedes(item, piece))
             return false;
-        if (!supersedes(piece, own))
+        if (!supersedes(piece, item))
             continue;
-        freed += sbf_share_of(sbf_entry_length(own));
+        freed += (double)sbf_mark_of(item.code);
         if (!survey) {
             sbf_home_delete(part, cursor.position, &item);
             part->keys--;
             cursor = sbf_cursor_over(part, home, sbf_home_slots(part, home), true);
         }
     }
-    double gain = sbf_share_of(sbf_entry_length(piece)) - freed;
-    double collision = freed > 0 ? 0 : sbf_share_of(part->hash_bits);
+    double gain = fmax((double)sbf_mark_of(piece.code) - freed, 0);
     if (survey)
-        survey->result.covered += sbf_entry_places(piece) * ((gain > 0 ? gain : 0) + collision);
+        survey->result.covered += (double)sbf_at_most(piece.count, SBF_REPEATS_IN_SLOTS + 1) *
+                                  sbf_coverage_of(part, gain, freed == 0) *
+                                  sbf_share_of(part->geometry.depth);
     return true;
 }
 
@@ -73,9 +75,10 @@ static void go_through(struct patch *patch, const struct sbf_clock *clock,
         uint32_t needed = 0;
         for (uint32_t home = homes.first; home < homes.end; home++) {
             struct sbf_item item = sbf_item_of(part, entries[i], home);
-            struct sbf_entry piece = sbf_entry_with(sbf_entry_of(part, item, 0),
-                                                    sbf_entry_ticks_old(entries[i]), item.count);
-            bool is_needed = make_way(part, home, piece, now, survey);
+            /* In a survey the part has not followed the clock yet. */
+            if (survey)
+                item.age = (uint32_t)now - sbf_entry_ticks_old(entries[i]);
+            bool is_needed = make_way(part, item, survey);
             needed += is_needed;
             if (is_needed && !survey)
                 sbf_home_store(part, &item, NULL, NULL);
