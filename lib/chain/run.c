@@ -63,6 +63,9 @@ static int place(scalebloom *filter, struct sbf_pending *keys, size_t sifted, bo
     sift(filter, sifted, open, keys, is_new);
     /* Only a union leaves stages after the open one. None changes before its own turn. */
     sift(filter, open + 1, sbf_stages_of(filter).count, keys, is_new);
+    /* Otherwise a fixed filter's first run would be looked up whole, as for a full stage. */
+    if (!filter->settings.growing && !sbf_chain_of(filter)->fixed_limit)
+        raise_fixed_limit(filter);
     for (;; open = sbf_open_index(filter)) {
         fill(filter, &sbf_stages_of(filter).at[open], keys, is_new);
         sift(filter, open, open + 1, keys, is_new);
