@@ -37,6 +37,7 @@ static struct {
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses) */
 INTERPOSE(ssize_t, pread, (int file, void *to, size_t size, off_t at), (file, to, size, at))
 INTERPOSE(ssize_t, pwrite, (int file, const void *from, size_t size, off_t at), (file, from, size, at))
+INTERPOSE(ssize_t, write, (int file, const void *from, size_t size), (file, from, size))
 INTERPOSE(int, fstat, (int file, struct stat *out), (file, out))
 INTERPOSE(int, fstatat, (int in, const char *name, struct stat *out, int flags), (in, name, out, flags))
 INTERPOSE(int, flock, (int file, int how), (file, how))
@@ -44,6 +45,21 @@ INTERPOSE(int, ftruncate, (int file, off_t size), (file, size))
 INTERPOSE(int, renameat, (int a, const char *from, int b, const char *to), (a, from, b, to))
 INTERPOSE(int, openat, (int in, const char *name, int flags, ...), (in, name, flags, 0666))
 /* clang-format on */
+
+int fcntl(int file, int command, ...)
+{
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    if (++kernel.calls == kernel.fail_at) {
+        errno = EIO;
+        return -1;
+    }
+    __typeof__(fcntl) *real = NULL;
+    *(void **)&real = dlsym(RTLD_NEXT, SYMBOL(fcntl));
+    return real(file, command, argument);
+}
 
 int fsync(int descriptor)
 {
