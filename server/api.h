@@ -21,6 +21,7 @@ enum {
     HANDLES_IO_ERRORS = 1,
     SIGNALS_ITS_OWN_CHANGES = 2,
     HANDLES_ASYNC_LOAD = 4,
+    HANDLES_SLOT_MIGRATION = 1 << 5, /* in Valkey */
     IS_REPLICA = 1 << 3,
     HAS_MAXMEMORY = 1 << 8,
     EVICTS = 1 << 9,
@@ -140,8 +141,9 @@ struct command_info {
     X(void, DigestAddLongLong, (digest *, long long)) \
     X(void, DigestEndSequence, (digest *))
 
-/* Redis 7.0 lacks these. */
+/* Redis 7.0 lacks these, and only Valkey has the first. */
 #define OPTIONAL_CALLS(X) \
+    X(int, MustObeyClient, (context *)) \
     X(void *, TryCalloc, (size_t, size_t)) \
     X(int, AddACLCategory, (context *, const char *)) \
     X(int, SetCommandACLCategories, (void *, const char *))

@@ -17,7 +17,9 @@ static _Thread_local struct {
 
 bool is_replay(context *call)
 {
-    return api.GetContextFlags(call) & (IS_LOADING | (call ? IS_REPLICATED : IS_REPLICA));
+    /* Only that call tells that Valkey is taking over a slot from another node. */
+    return api.GetContextFlags(call) & (IS_LOADING | (call ? IS_REPLICATED : IS_REPLICA)) ||
+           (call && api.MustObeyClient && api.MustObeyClient(call));
 }
 
 static bool passes_maxmemory(context *call, size_t held, size_t more)

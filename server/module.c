@@ -29,14 +29,17 @@ static const struct command {
     {"LOAD", command_load, -3, CHANGES, "write deny-oom", "Takes a filter's file"},
     {"DEL", command_del, -3, CHANGES, "write fast", "Removes items"},
     {"MERGE", command_merge, -3, 0, "write deny-oom getkeys-api", "Unites filters"},
+    {"UNITE", command_unite, -4, CHANGES, "write deny-oom", "Unites filters, as a replica does"},
     {"SETTIME", command_settime, 3, CHANGES, "write fast", "Moves a window's time on"},
 };
 
 static bool add_command(context *call, const struct command *command, bool has_category)
 {
     static const struct info_version version = {1, 0, sizeof(struct key_spec), 0};
+    /* From the first key, or with a minus from the end. */
+    int last_key = command->run == command_unite ? -2 : 0;
     struct key_spec specs[2] = {
-        {NULL, (uint64_t)command->use, BEGINS_AT_INDEX, {1}, FINDS_A_RANGE, 0, 1, 0}};
+        {NULL, (uint64_t)command->use, BEGINS_AT_INDEX, {1}, FINDS_A_RANGE, last_key, 1, 0}};
     /* A merge names its own keys, when it is asked. */
     struct command_info info = {&version, command->summary, .arity = command->words,
                                 .key_specs = command->use ? specs : NULL};
@@ -95,7 +98,8 @@ int RedisModule_OnLoad(context *call, string **words, int count)
                          SCALEBLOOM_VERSION_MAJOR * 10000 + SCALEBLOOM_VERSION_MINOR * 100 +
                              SCALEBLOOM_VERSION_PATCH,
                          1);
-    api.SetModuleOptions(call, HANDLES_IO_ERRORS | SIGNALS_ITS_OWN_CHANGES | HANDLES_ASYNC_LOAD);
+    api.SetModuleOptions(call, HANDLES_IO_ERRORS | SIGNALS_ITS_OWN_CHANGES | HANDLES_ASYNC_LOAD |
+                                   (api.MustObeyClient ? HANDLES_SLOT_MIGRATION : 0));
     if (!take_arguments(call, words, count))
         return 1;
     /* Another module may have made the category, and then it is not ours to join. */

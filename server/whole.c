@@ -177,28 +177,40 @@ static scalebloom *unite(context *call, const struct value *into, string **names
     return result;
 }
 
-int command_merge(context *call, string **words, int count)
+/* It is replicated as UNITE, whose keys lie at fixed places. Redis 8.8 recurses until it crashes if
+ * it must ask a command for its keys while it passes that command to a slot's new node. */
+static int merge(context *call, string **names, int count, string *rate)
 {
     double max_rate = 0;
-    bool has_rate = count > 4 && word_is(words[count - 2], "MAXRATE");
-    int end = has_rate ? count - 2 : count;
-    if (api.IsKeysPositionRequest(call)) {
-        for (int i = 1; i < end; i++)
-            api.KeyAtPosWithFlags(call, i, i == 1 ? CHANGES : READS);
-        return 0;
-    }
-    if (has_rate && api.StringToDouble(words[count - 1], &max_rate))
+    if (rate && api.StringToDouble(rate, &max_rate))
         return reply_error(call, "ERR bad error rate");
-    open_key *key = api.OpenKey(call, words[1], KEY_READ | KEY_WRITE);
+    open_key *key = api.OpenKey(call, *names, KEY_READ | KEY_WRITE);
     struct value *into = NULL;
     scalebloom *result = value_find(call, key, false, &into)
-                             ? unite(call, into, words + 2, end - 2, max_rate)
+                             ? unite(call, into, names + 1, count - 1, max_rate)
                              : NULL;
     if (result && value_put(call, key, into, result)) {
-        api.ReplicateVerbatim(call);
-        announce(call, words[1], "bloom.merge");
+        api.Replicate(call, name_of("UNITE").text, "vc", names, (size_t)count,
+                      rate ? api.StringPtrLen(rate, NULL) : "0");
+        announce(call, *names, "bloom.merge");
         api.ReplyWithSimpleString(call, "OK");
     }
     api.CloseKey(key);
     return 0;
+}
+
+int command_merge(context *call, string **words, int count)
+{
+    bool has_rate = count > 4 && word_is(words[count - 2], "MAXRATE");
+    int end = has_rate ? count - 2 : count;
+    if (!api.IsKeysPositionRequest(call))
+        return merge(call, words + 1, end - 1, has_rate ? words[count - 1] : NULL);
+    for (int i = 1; i < end; i++)
+        api.KeyAtPosWithFlags(call, i, i == 1 ? CHANGES : READS);
+    return 0;
+}
+
+int command_unite(context *call, string **words, int count)
+{
+    return merge(call, words + 1, count - 2, words[count - 1]);
 }

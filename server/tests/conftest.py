@@ -23,10 +23,12 @@ def until(condition):
         time.sleep(0.01)
 
 
-def free_port():
+def free_port(given=set()):
+    """A port stays free until its server starts, so none is given twice."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+        port = probe.getsockname()[1]
+    return free_port() if port in given else given.add(port) or port
 
 
 class Server:

@@ -92,6 +92,7 @@ def test_folding_and_merging(server):
     refused(server, "needs a rate", "BF.MERGE", "e", "c", "d")
     assert server("BF.MERGE", "e", "c", "d", "MAXRATE", 0.02) and server("BF.EXISTS", "e", 10**6)
     assert server("COMMAND", "GETKEYS", "BF.MERGE", "e", "c", "MAXRATE", 1) == [b"e", b"c"]
+    assert server("COMMAND", "GETKEYS", "BF.UNITE", "e", "c", "d", 1) == [b"e", b"c", b"d"]
 
 
 @pytest.mark.parametrize("settings", ["TABLE", "CAPACITY 100"])
@@ -229,7 +230,8 @@ def test_dumps_that_are_left_half_done_are_bounded(server):
 
 KINDS = ["", "CAPACITY 5", "REMOVABLE", "WINDOW 9999", "WINDOW 9999 NORENEW", "TRIM TABLE"]
 JUNK = ["", "0", "-1", "nan", "1e400", "9" * 20, "ITEMS", "ERROR", "WINDOW", "MAXRATE", "\0", "j"]
-NAMES = "RESERVE ADD MADD INSERT EXISTS MEXISTS INFO CARD SCANDUMP LOADCHUNK LOAD DEL MERGE SETTIME"
+NAMES = ("RESERVE ADD MADD INSERT EXISTS MEXISTS INFO CARD SCANDUMP LOADCHUNK LOAD DEL MERGE UNITE "
+         "SETTIME")
 
 
 def random_commands(server, draw):

@@ -131,3 +131,21 @@ def test_a_slot_moves_while_a_client_writes(start):
     assert_holds(new, 8), assert_not_stretched(new)
     with pytest.raises(ResponseError, match="slot"):
         new("BF.MERGE", "{k}united", "elsewhere")
+
+    # Valkey 9 and Redis 8.4 also move a slot at once, as a snapshot and then a stream of commands.
+    commands = b" ".join(old("CLUSTER", "HELP"))
+    if b"MIGRATESLOTS" not in commands and b"MIGRATION" not in commands:
+        return
+    owner = new("CLUSTER", "MYID")
+    until(lambda: all(owner in repr(span).encode() for node in nodes
+                      for span in node("CLUSTER", "SLOTS") if span[0] <= slot <= span[1]))
+    new("CONFIG", "SET", "rdb-key-save-delay", 50_000)
+    if b"MIGRATESLOTS" in commands:
+        new("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE", old("CLUSTER", "MYID"))
+    else:
+        old("CLUSTER", "MIGRATION", "IMPORT", slot, slot)
+    expiry = add_brief(anywhere)
+    for round in range(8, 12):
+        write(anywhere, round)
+    until(lambda: new("CLUSTER", "COUNTKEYSINSLOT", slot) == 0), sleep_until(expiry)
+    assert_holds(old, 12), assert_not_stretched(old)
