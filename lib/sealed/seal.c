@@ -90,6 +90,7 @@ static void pack_slice(struct packer *into, const struct sbf_entry *entries, siz
             continue;
         last_home = home | ((UINT64_C(1) << (lacks - in_code)) - 1);
         last_code = code | ((UINT64_C(1) << in_code) - 1);
+        /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): a marked code has at least one bit */
         pack(&packer, home, shape.has_marks ? code << 1 | UINT64_C(1) << in_code : code, bits);
         if (SBF_LIKELY(lacks <= (shape.has_marks ? most : 0)))
             continue;

@@ -128,8 +128,8 @@ static PyObject *take_all(struct batch *batch, PyObject *source, PyObject *wrap,
     return NULL;
 }
 
-/* NumPy's arrays of numbers and of strings need nothing of read_batch, which would take as long as a
- * short batch. Gives what that would, or NULL with no exception. */
+/* NumPy's arrays of numbers and of strings need nothing of read_batch, which would take as long as
+ * a short batch. Gives what that would, or NULL with no exception. */
 static PyObject *read_usual_array(PyObject *keys, bool wants_answers)
 {
     Py_buffer buffer;
@@ -142,7 +142,11 @@ static PyObject *read_usual_array(PyObject *keys, bool wants_answers)
     bool is_usual = buffer.ndim == 1 && !strchr(buffer.format, 'Z') &&
                     strchr("bBhHiIlLqQfdw", buffer.format[strlen(buffer.format) - 1]);
     PyBuffer_Release(&buffer);
-    return is_usual ? Py_BuildValue("((Oi))NO", keys, 0, wants_answers ? CALL_HELPER("numpy_wrapper", "()") : Py_NewRef(Py_None), Py_None) : NULL;
+    return is_usual ? Py_BuildValue("((Oi))NO", keys, 0,
+                                    wants_answers ? CALL_HELPER("numpy_wrapper", "()")
+                                                  : Py_NewRef(Py_None),
+                                    Py_None)
+                    : NULL;
 }
 
 PyObject *batch_run(struct handle *handle, enum action action, PyObject *keys, PyObject *times,

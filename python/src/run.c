@@ -59,7 +59,7 @@ int act_on_digests(scalebloom *filter, enum action action, const scalebloom_dige
                               : scalebloom_remove_digests)(filter, digests, *count, answers, count);
     if (action == ASK)
         scalebloom_has_digests(filter, digests, *count, answers);
-    else
+    else if (answers)
         memset(answers, true, *count);
     return 0;
 }

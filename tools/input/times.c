@@ -123,7 +123,7 @@ static int64_t parse_by_format(char *text, const char *format)
 bool times_parse(uint64_t *seconds, const scalebloom_key *fields, size_t count, const char *format,
                  struct fault *fault)
 {
-    char copy[128];
+    char copy[128] = "";
     size_t size = 0;
     for (size_t i = 0; i < count && size < sizeof copy - 1; i++) {
         if (i)
@@ -133,7 +133,6 @@ bool times_parse(uint64_t *seconds, const scalebloom_key *fields, size_t count, 
         memcpy(copy + size, field.data, field.size);
         size += field.size;
     }
-    copy[size] = '\0';
     int64_t time = size == sizeof copy - 1        ? -1
                    : format                       ? parse_by_format(copy, format)
                    : size >= 19 && copy[4] == '-' ? parse_rfc_3339(copy)

@@ -38,7 +38,7 @@ SBF_RARE void set_dealt_aside(struct sbf_doubling *doubling, uint16_t dealt, uin
                               bool tailed)
 {
     uint32_t home_slot = old_home * SBF_MAX_SLOTS;
-    uint32_t slot = home_slot + (uint32_t)(int8_t)(dealt - home_slot);
+    uint32_t slot = (uint32_t)((int)home_slot + (int8_t)(dealt - home_slot));
     if (tailed)
         set_slot_aside(doubling, slot / SBF_MAX_SLOTS, slot % SBF_MAX_SLOTS);
     else
@@ -145,7 +145,7 @@ BODY void fetch_entries(struct sbf_part *into, const struct sbf_part *from, uint
         store16(masks, used);
 #pragma GCC unroll 9
         for (uint32_t i = 0; i < SBF_MIN_SLOTS; i++) {
-            uint32_t slot = home_slot + (uint32_t)(int8_t)sbf_read_head(distances, i);
+            uint32_t slot = (uint32_t)((int)home_slot + (int8_t)sbf_read_head(distances, i));
             uint64_t mask = (uint64_t)(int16_t)sbf_read_head(masks, i);
             uint64_t tail = sbf_tail_at(&old, old.tails, slot * old.tail_bits);
             uint64_t code =
