@@ -150,7 +150,8 @@ def test_what_is_tried_first(tmp_path):
     with scalebloom.open(tmp_path / "f", rate=1e-6) as seen:
         assert seen.n == 5000
     code = "import sys, scalebloom; assert not {'typing', 'threading', 'numpy'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-S", "-c", code], check=True)
+    subprocess.run([sys.executable, "-S", "-c", code], check=True,
+                   cwd=Path(scalebloom.__file__).parent.parent)
 
 
 def test_a_pool_is_handed_a_mapped_filter_by_its_path(tmp_path):
