@@ -221,6 +221,15 @@ TEST(a_rate_too_tight_to_sample_has_the_floor_of_its_scheme)
     scalebloom_free(filter);
 }
 
+/* Trying 8 million keys took seconds here. The 260,000 that it may try would meet too few hits. */
+TEST(a_filter_of_very_many_hashes_is_not_sampled)
+{
+    scalebloom *filter =
+        add_range(sized(1728, 1034, OPTIONS(.scheme = SCALEBLOOM_SCHEME_SPARK1)), 0, 1);
+    ck_assert_double_eq_tol(scalebloom_rate(filter), 0.18 * stage_of(filter, 0).fill / 1728, 1e-7);
+    scalebloom_free(filter);
+}
+
 TEST(no_parquet_filter_is_made_that_its_readers_would_refuse)
 {
     scalebloom *filter = NULL;

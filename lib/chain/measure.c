@@ -42,7 +42,9 @@ double sbf_stage_rate(const scalebloom *filter, const struct sbf_stage *stage)
 static double true_rate(const scalebloom *filter, const struct sbf_stage *stage,
                         struct sbf_census census)
 {
-    const uint32_t most_probes = 1 << 23, enough_hits = 10000, fewest_hits = 40;
+    /* A probe may test every one of its bits, so past 32 hashes there are fewer probes. */
+    const uint32_t most_probes = (1U << 28) / (stage->hashes > 32 ? stage->hashes : 32);
+    const uint32_t enough_hits = 10000, fewest_hits = 40;
     const struct sbf_bloom *bloom = sbf_bloom_of(filter->settings.scheme);
     double estimate = sbf_census_rate(filter, stage, census, stage->count);
     double rate = estimate - correlated_rate(filter, stage, census.fill);

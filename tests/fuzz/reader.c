@@ -50,6 +50,18 @@ static void require_native_round_trip(const scalebloom *filter)
     free(bytes);
 }
 
+/* These schemes' rates are measured with millions of lookups, which would leave time for few
+ * inputs. */
+static void require_sound_rate(const scalebloom *filter)
+{
+    scalebloom_info info = {.size = sizeof info};
+    require(scalebloom_get_info(filter, &info) == 0);
+    bool is_sampled =
+        info.scheme >= SCALEBLOOM_SCHEME_GUAVA && info.scheme <= SCALEBLOOM_SCHEME_DCSO;
+    double rate = is_sampled ? scalebloom_expected_rate(filter) : scalebloom_rate(filter);
+    require(rate >= 0 && rate <= 1);
+}
+
 /* Whatever loads must be a working filter. */
 static void exercise(scalebloom *filter, struct input input)
 {
@@ -68,7 +80,7 @@ static void exercise(scalebloom *filter, struct input input)
                        : size == input.size && memcmp(bytes, input.data, size) == 0);
         free(bytes);
     }
-    require(scalebloom_rate(filter) >= 0 && scalebloom_rate(filter) <= 1);
+    require_sound_rate(filter);
     require(scalebloom_expected_rate(filter) >= 0 && scalebloom_expected_rate(filter) <= 1);
     if (!is_table || !info.journal_bytes)
         require_native_round_trip(filter);
@@ -119,7 +131,8 @@ static void try_input(struct input input)
     if (scalebloom_view(&filter, input.data, input.size, &unverified, NULL) == 0) {
         for (uint64_t i = 0; i < 64; i++)
             scalebloom_has_digest(filter, (scalebloom_digest){i, 0});
-        require(scalebloom_rate(filter) <= 1 && !(scalebloom_union_rate(filter, filter) < 0));
+        require_sound_rate(filter);
+        require(!(scalebloom_union_rate(filter, filter) < 0));
         scalebloom_free(filter);
     }
 }
