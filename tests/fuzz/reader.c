@@ -73,6 +73,9 @@ static void exercise(scalebloom *filter, struct input input)
     bool may_differ = info.format == SCALEBLOOM_FORMAT_NATIVE &&
                       (input.data[19] || info.window ||
                        input.data[8] != 1 + is_table + 2 * (info.scheme > SCALEBLOOM_SCHEME_TABLE));
+    /* Only the low byte of DCSO's version counts, and the others are written back as zeros. */
+    may_differ |=
+        info.format == SCALEBLOOM_FORMAT_DCSO && memcmp(input.data + 1, (char[7]){0}, 7) != 0;
     if (FUZZ_FORMAT != SCALEBLOOM_FORMAT_JSON && !may_differ) {
         void *bytes = malloc(input.size);
         int status = scalebloom_to_bytes(filter, FUZZ_FORMAT, bytes, input.size, &size, NULL);
